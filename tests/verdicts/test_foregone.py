@@ -59,7 +59,7 @@ def test_a_level_is_no_difference(tmp_path, kind, measure, why):
     [
         ("s.x <= 50 [W]", "port: /R.ramp, minus: /R.ramp", "from itself"),
         ("s.x <= 50 [W]", "port: /R.ramp, minus: /F.kw", "from itself"),
-        ("s.x <= 50 [W]", "port: /R.ramp, minus: /R.p", ""),
+        ("s.x <= 50 [W]", "port: /R.ramp, minus: /R.p", "nothing writes /R.on"),
         ("s.x <= 50", "port: [/R.a, /F.a]", "twice in its norm"),
         ("s.x <= 50", "port: [/R.a, /R.b]", ""),
         ("s.x <= s.y", {"x": "port: /R.ramp", "y": "port: /F.p"}, "against itself"),

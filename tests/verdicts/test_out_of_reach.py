@@ -19,7 +19,7 @@ BOX = """model Box input Real q(unit = "W") = 5; output Real e(unit = "J", start
 
 def says(folder, why, constraint, measures, scene="", attributes="attribute x; attribute y;", script=""):
     """No reason means that it passes."""
-    scene = ticking(0.1) + program("R", "Rig.mo") + event("a", "/R.outputs:a") + scene
+    scene = ticking(0.1) + program("R", "Rig.mo", "double inputs:on = 0") + event("a", "/R.outputs:a") + scene
     files = {"Rig.mo": RIG, "Box.mo": BOX, "s.rhai": script}
     row = ran(judged_twin(folder, scene, files, constraint, measures, 1, attributes))
     assert (row.status, why in row.reason) == ("inconclusive" if why else "pass", True), row.reason

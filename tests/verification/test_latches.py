@@ -121,7 +121,7 @@ def test_a_latch_must_fire_before_it_is_read(tmp_path, take, status):
 def test_a_quantity_with_no_start_value_waits_for_its_when(tmp_path, attributes, rest, status):
     files = {"Load.mo": f"model Load output Real P({attributes}); {rest} end Load;"}
     scene = ticking(0.1) + program("L", "Load.mo")
-    result = ran(judged_twin(tmp_path, scene, files, "s.x < 2 [W]", "port: /L.P, take: last", 2))
+    result = ran(judged_twin(tmp_path, scene, files, "s.x < 2 [W]", "port: /L.P, take: last", "2\ncomplete_on: until"))
     assert result.status == status, result.reason
     assert ("no `when` had yet assigned P" in result.reason) == (status == "inconclusive")
 

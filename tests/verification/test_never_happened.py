@@ -32,10 +32,10 @@ HIGH = body("B", (0, 500, 0)) + GROUND
         (1.62, HIGH, 100, 2, "still closing on /G"),
         (1.62, HIGH, 0, 2, ""),
         (1.62, HIGH, 100, MEANT, ""),
-        (1.62, body("B", (0, 500, 0), (0, 9, 0)) + GROUND, 100, 2, ""),
+        (1.62, body("B", (0, 500, 0), (0, 9, 0)) + GROUND, 100, 2, "never left 0"),
         (1.62, body("B", (0, 1, 0)) + GROUND, 1e9, 2, ""),
         (0, body("B", (0, 0, 0)) + body("C", (9, 0, 0), (-1, 0, 0)), 100, 2, "still closing on /C"),
-        (0, body("B", (0, 0, 0)) + body("C", (1, 3, 0), (-1, 0, 0)), 100, 2, ""),
+        (0, body("B", (0, 0, 0)) + body("C", (1, 3, 0), (-1, 0, 0)), 100, 2, "never left 0"),
     ],
 )
 def test_the_load_of_a_contact_that_is_yet_to_come(tmp_path, gravity, shapes, limit, until, reason):
@@ -78,7 +78,8 @@ def test_the_greatest_of_no_values(tmp_path, when, limit, until, reason):
         ("y = if on > 0.5 then p else 0", 100, [], "nothing writes /A.on"),
         ("tau * der(y) = on * p - y", 100, [], "nothing writes /A.on"),
         ("y = on * p", 100, ["double inputs:on = 0"], ""),
-        ("y = on * p", 0, [], ""),
+        ("y = on * p", 0, [], "nothing writes /A.on"),
+        ("y = p / 100 + on * p", 100, [], "nothing writes /A.on"),
     ],
 )
 def test_a_quantity_that_an_unwritten_input_keeps_at_0(tmp_path, equation, limit, lines, reason):

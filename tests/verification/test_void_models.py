@@ -53,11 +53,11 @@ def test_a_broken_warning_counts_for_a_scripts_verdict(tmp_path, wait, status):
 @pytest.mark.parametrize(
     ("load", "measure", "reason"),
     [
-        ("", "port: /W/S.y, take: min", "/W/S.y never moved, and nothing writes /W/S.load"),
+        ("", "port: /W/S.y, take: min", "nothing writes /W/S.load"),
         ("double inputs:load = 0", "port: /W/S.y, take: min", ""),
         ("", "port: /W/S.y, take: first", ""),
-        ("", "port: /W/S.used", ""),
-        ("", "port: /W/S.draw", ""),
+        ("", "port: /W/S.used", "nothing writes /W/S.load"),
+        ("", "port: /W/S.draw", "nothing writes /W/S.load"),
     ],
 )
 def test_a_state_that_nothing_feeds(tmp_path, load, measure, reason):

@@ -7,11 +7,12 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from luncosim_runtime.environment.solids import Solids
+from luncosim_runtime.environment.solids import Solids, span_in
 from luncosim_runtime.environment.spots import Carrier
 from luncosim_runtime.environment.sweeps import Line, Sweep
 from luncosim_runtime.scene.mechanics import Collider, Pose, Shape, Vector
 from luncosim_runtime.scene.mission import Mission
+from luncosim_runtime.scene.paths import is_within
 from luncosim_runtime.scene.recent import Recent
 from luncosim_runtime.scene.surroundings import Occluder
 from luncosim_runtime.scene.vectors import UP, WORLD, Transform, dot, into, minus, plus, unit
@@ -110,6 +111,28 @@ def static(parts: Iterable[Collider | Occluder], enclosing: bool = False) -> Obs
 def solid_colliders(mission: Mission) -> list[Collider]:
     carried = (shape for follower in mission.mechanics.followers for shape in follower.shapes)
     return [it for it in (*mission.mechanics.colliders, *carried) if not it.zone and it.shape.kind != "terrain"]
+
+
+def shading(mission: Mission) -> list[Collider | Occluder]:
+    return [*solid_colliders(mission), *mission.surroundings.occluders]
+
+
+def unshading(mission: Mission, probe: str) -> frozenset[str]:
+    """A probe that is a body, or is inside its vehicle, stands for the whole vehicle, whose bodies do not shade it."""
+    bodies, entity = mission.mechanics.carriers, mission.entities[probe]
+    vehicle = min((body for body in bodies if is_within(probe, body)), key=len, default=probe)
+    own, at = frozenset(body for body in bodies if is_within(body, vehicle)), entity.pose.position
+    shapes = [it.shape for it in shading(mission) if it.body in own]
+    is_inside = any(_holds(it, plus(at, UP, _CLEARANCE)) for it in shapes)
+    return own if is_inside or not shapes or probe in own else frozenset()
+
+
+def _holds(shape: Shape, point: Vector) -> bool:
+    """A mesh or a cone counts as its bounding box."""
+    if shape.points:
+        return all(min(each) < at < max(each) for at, *each in zip(point, *shape.points, strict=True))
+    enter, leave = span_in(replace(shape, kind="box") if shape.kind == "cone" else shape, point, UP)
+    return enter < 0 < leave
 
 
 def ground(mission: Mission) -> list[Collider]:

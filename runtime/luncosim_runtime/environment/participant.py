@@ -17,7 +17,7 @@ from luncosim_runtime.cosim.strider import Periodic, Stride, Strider
 from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.landscape import landscape_of
-from luncosim_runtime.environment.obstacles import Obstacles, ground, solid_colliders
+from luncosim_runtime.environment.obstacles import Obstacles, ground, shading
 from luncosim_runtime.environment.orbiting import Orbiting
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, sight_slots
 from luncosim_runtime.environment.probes import Seen, SkyProbe
@@ -57,10 +57,10 @@ class Environment(Strider):
         self._sunlight = Sunlight(found.light, found, table, slots, sky) if found.light else None
         self._light: tuple[float, float] | None = None
         is_lit = bool(found.light or found.placements)
-        shading = Obstacles(solid_colliders(mission) if is_lit and found.probes else (), carrier_of)
+        shades = Obstacles(shading(mission) if is_lit and found.probes else (), carrier_of)
         landscape = landscape_of(found) if found.probes or found.radios or found.wifi else None
         self._probes = [
-            SkyProbe(mission, table, slots, sky, self.spot_of(path), shading, landscape)
+            SkyProbe(mission, table, slots, sky, self.spot_of(path), shades, landscape)
             for path in found.probes
             if is_lit
         ]
@@ -70,7 +70,7 @@ class Environment(Strider):
         spots = [spot for spot in map(self.spot_of, at_site) if spot.carrier]
         self._orbiting = Orbiting(central, spots, table, slots, clock.tick_s) if central and spots else None
         # Then only the Moon and the Earth can hide the sky from high up.
-        shapes = {it.body for it in solid_colliders(mission) if it.body}
+        shapes = {it.body for it in shading(mission) if it.body}
         is_alone = len(spots) == len(self._probes) and all(shapes <= probe.own for probe in self._probes)
         self._may_be_open, self._was_open = is_alone and not self._sunlight, False
         cutting = []
@@ -95,7 +95,7 @@ class Environment(Strider):
         self.staleness = self._look_every - 1
         self._driven, self._values = table.driven, table.values
         watchers = (*found.probes, *(radio.path for radio in found.radios))
-        bodies = {it.body for it in solid_colliders(mission)} | {it.body for it in found.occluders}
+        bodies = {it.body for it in shading(mission)}
         bodies |= {mission.entities[path].body for path in watchers}
         self._carriers = {it: carrier_of(it) for it in bodies if it}
         self._before: list[tuple[object, dict[str, object]]] = []

@@ -6,7 +6,7 @@ from struct import Struct
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
 from luncosim_runtime.environment.landscape import Eye, Landscape
-from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
+from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles, unshading
 from luncosim_runtime.environment.sky import Sky
 from luncosim_runtime.environment.spots import Spot
 from luncosim_runtime.environment.sweeps import Line, Sweep, bow_of, stays_negative
@@ -14,7 +14,6 @@ from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.scene.ephemeris import AU
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.mission import Mission
-from luncosim_runtime.scene.paths import is_within
 from luncosim_runtime.scene.surroundings import EARTH, MOON, RADII, SUN, Anchor
 from luncosim_runtime.scene.vectors import (
     UP,
@@ -83,9 +82,7 @@ class SkyProbe:
         self._has_weight = any(mission.mechanics.gravity)
         self._mounts = slots[path, "out", "sun_mount_x"] * table.cells.itemsize
         self._slots = {name: slots[path, "out", name] for name in table.readable(path) if (path, "out", name) in slots}
-        bodies = mission.mechanics.carriers
-        vehicle = min((body for body in bodies if is_within(path, body)), key=len, default=path)
-        self.own = frozenset(body for body in bodies if is_within(body, vehicle))
+        self.own = unshading(mission, path)
         self._sun = self._earth = ZERO
         self._sun_share = 0.0
 

@@ -229,6 +229,11 @@ class Physics(Strider):
         self._sleep.wake()
         self.engine.detach(joint)
 
+    def detached(self) -> dict[str, int]:
+        """The tick at which each joint was."""
+        every = ((tick, *it) for tick, each in self.interventions.items() for it in each)
+        return {self.mechanics.joints[joint].path: tick for tick, kind, joint in every if kind == "detached"}
+
     def hold(self) -> None:
         self.is_held = True
 

@@ -25,6 +25,7 @@ touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
 agenda       what the scripts and commands allow of a stride
+origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 run          a simulation with its monitors, log and record
 recording    what it leaves behind

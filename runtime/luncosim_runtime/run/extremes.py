@@ -1,5 +1,6 @@
-"""The range of each port over a run whose verdict a script gives."""
+"""What every port has done so far: whether it moved, how far, and when a reading meant nothing."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,23 +8,50 @@ import numpy as np
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.policy.events import JOINT_BROKEN
+from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.verification.timeline import Floats
+
+COMMANDS = {"force": "force_command", "torque": "torque_command"}  # by the kind of actuator
+FEW = 8  # a command that takes more values is computed
+_VALIDITY = ("ray_hit_valid", "ground_altitude_valid")
 
 
 class Extremes:
-    SAVED = ("low", "high", "moved_at")
+    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "levels")
 
-    def __init__(self, count: int) -> None:
-        self.low, self.high = np.full(count, np.inf), np.full(count, -np.inf)
-        self.moved_at = np.full(count, np.inf)  # the first sampled tick with another value
+    def __init__(self, assembly: Assembly) -> None:
+        self.low, self.high = np.full(len(assembly.ports), math.inf), np.full(len(assembly.ports), -math.inf)
+        self._starts: list[float] = []
+        self.moved_at = np.full(len(assembly.ports), math.inf)
+        self._flags = [slot for (_, _, name), slot in assembly.physics_slots.items() if name in _VALIDITY]
+        self.down: dict[int, tuple[int, int]] = {}  # the first and the last tick at which each of those was 0
+        self.broken: dict[str, int] = {}  # the tick at which each joint broke
+        commands = (slot for (_, _, name), slot in assembly.physics_slots.items() if name in COMMANDS.values())
+        self.levels: dict[int, dict[float, int]] = {it: {} for it in commands}  # the tick of its first few values
 
-    def feed(self, ticks: Ticks, rows: Floats, _events: Sequence[Event], curves: Curves) -> None:
+    def feed(self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves) -> None:
+        self.broken |= {it.source: it.tick for it in events if it.name == JOINT_BROKEN}
         if not len(ticks):
             return
-        differs = rows != np.where(self.low > self.high, rows[0], self.low)
-        firsts = np.where(differs.any(axis=0), np.asarray(ticks)[differs.argmax(axis=0)], np.inf)
-        self.moved_at = np.minimum(self.moved_at, firsts)
-        self.low, self.high = np.minimum(self.low, rows.min(axis=0)), np.maximum(self.high, rows.max(axis=0))
+        least, most, self._starts = rows.min(axis=0), rows.max(axis=0), self._starts or rows[0].tolist()
+        self.low, self.high = np.minimum(self.low, least), np.maximum(self.high, most)
         for slot, curve in curves.items():
             self.low[slot] = curve.values.min(initial=self.low[slot])
             self.high[slot] = curve.values.max(initial=self.high[slot])
+        fresh = np.flatnonzero(((least != self._starts) | (most != self._starts)) & np.isinf(self.moved_at))
+        self.moved_at[fresh] = ticks[(rows[:, fresh] != np.take(self._starts, fresh)).argmax(axis=0)]
+        for slot, levels in (it for it in self.levels.items() if len(it[1]) <= FEW):
+            values, firsts = np.unique(rows[:, slot], return_index=True)
+            for index in np.argsort(firsts)[: FEW + 1]:
+                levels.setdefault(float(values[index]), int(ticks[firsts[index]]))
+        for flag in (it for it in self._flags if least[it] < 1):
+            first, last = ticks[np.flatnonzero(rows[:, flag] < 1)[[0, -1]]].tolist()
+            self.down[flag] = self.down.get(flag, (first, last))[0], last
+
+    def has_moved(self, slot: int, end: float) -> bool:
+        """By that tick. A run may go on after one of its cases has ended."""
+        return bool(self.moved_at[slot] <= math.ceil(end))
+
+    def is_zero(self, slot: int, end: float) -> bool:
+        return self._starts[slot : slot + 1] == [0] and not self.has_moved(slot, end)

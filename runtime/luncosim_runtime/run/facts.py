@@ -17,8 +17,8 @@ from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.influence import changed_by, downstream
-from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.observed import Observed
+from luncosim_runtime.run.origins import Origins
 from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
 from luncosim_runtime.run.port_ranges import PortRanges
@@ -73,6 +73,7 @@ class AssemblyFacts(SceneFacts):
         self._tick_s = assembly.mission.tick_s
         self._resolution: Resolution | None = None
         self.observed = Observed(self.graph)
+        self.origins = Origins(self.graph, self._describer, self.observed)
         self._ports = cache(self._describer.of)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*CONTACTS, COLLISION))
@@ -299,32 +300,6 @@ class AssemblyFacts(SceneFacts):
     @cached_property
     def _lost_loads(self) -> list[tuple[int, int]]:
         return list(lost_loads(self._assembly, self.graph.is_commanded))
-
-    def unfed(self, slots: Iterable[int], end: float, *, at_zero: bool) -> str:
-        sources = sorted(self.sources_of(slots))
-        written = self.observed.at(end).written if self.observed.ends else range(len(self._assembly.ports))
-        if not sources or not all(it in self.graph.models and (at_zero or it in self.graph.smooth) for it in sources):
-            return ""
-        ports, steppers = self._assembly.ports, {it.path: it for it in self._assembly.flow.steppers}
-        pending, seen, idle = list(sources), set(sources), []
-        for slot in pending:
-            if placed := self.graph.models.get(slot):
-                fresh = self.sources_of(steppers[placed.model.program.path].inputs) - seen
-                seen |= fresh
-                pending += sorted(fresh)
-            elif not (self.graph.is_constant(slot) or (ports[slot].writable and slot not in written and not at_zero)):
-                return ""
-            elif ports[slot].writable and not (ports[slot].driven or ports[slot].initial):
-                idle.append(ports[slot].info.name)
-        return f"{ports[sources[0]].info.name} never moved, and nothing writes {idle[0]}" if idle else ""
-
-    def unmet(self, slots: Iterable[int], end: float) -> str:
-        for slot in sorted(self.sources_of(slots) & self.graph.of_bodies):
-            prim, mechanism = self._assembly.ports[slot].info.prim, self.graph.mechanisms.get(slot, ())
-            is_load = self.graph.name(slot) == "contact_force"
-            if is_load and (why := approach(self.graph, prim, mechanism, self.observed.at(end).motions)):
-                return why
-        return ""
 
     def unassigned(self, slots: Iterable[int], tick: float, *, peaks: bool) -> str:
         for slot in sorted(self.sources_of(slots)):

@@ -54,7 +54,8 @@ class Observed:
         self.tractions += [Headway(assembly, it) for it in mechanics.followers]
         self.tracks = WheelTracks(assembly)
         self.excursions = Excursions(assembly)
-        self.extremes = Extremes(len(assembly.ports))
+        self.extremes = Extremes(assembly)
+        self.detached: Callable[[], dict[str, int]] = dict  # the tick at which each joint was
         self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))

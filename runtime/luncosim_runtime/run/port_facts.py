@@ -1,5 +1,6 @@
 """What a monitor needs to know of a port, to tell whether its samples show anything."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,6 +9,7 @@ from luncosim_runtime.environment.ports import placeholders
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.run.port_graph import CONTACTS, PULSING, PortGraph
+from luncosim_runtime.scene.mechanics import Joint
 from luncosim_runtime.traverse.ports import ON_WHEELS, held_ports
 from luncosim_runtime.verification.facts import (
     PortFacts,
@@ -26,7 +28,7 @@ class PortDescriber:
         graph = self._graph
         sources = graph.sources_of([slot])
         holds = [flag for flag, held in self._held.items() if not held.isdisjoint(sources)]
-        flags = [*map(self._hit_flag, sources), *holds]
+        flags = [*map(self.hit_flag, sources), *holds]
         return PortFacts(
             continuous=not graph.continuous.isdisjoint(sources),
             lateness=0.0 if graph.of_environment.isdisjoint(sources) else graph.look,
@@ -109,6 +111,15 @@ class PortDescriber:
             places = (self._assembly.physics_slots[prim, "in", name] for name in axes("position"))
             if not any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in places):
                 return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
+        if self._graph.name(slot) == "force" and any(it.path == prim and _is_free(it) for it in mechanics.joints):
+            return "on a slide with no drive, stop, damping or friction; it leaves out the load across the axis"
+        for wheel in (it for vehicle in mechanics.vehicles for it in vehicle.wheels):
+            if self._graph.name(slot) == "torque" and wheel.motor and prim in (wheel.motor.path, wheel.motor.gearbox):
+                slots = self._assembly.physics_slots
+                found = slots.get((wheel.path, "in", "drive")), slots.get((wheel.motor.path, "in", "demand"))
+                commands = (it for it in found if it is not None)
+                if all(map(self._graph.is_unwritten, commands)):
+                    return f"while nothing commands it; wire {wheel.path}.drive"
         return ""
 
     def _stage(self, placed: Placed) -> TriggerStage:
@@ -116,7 +127,13 @@ class PortDescriber:
         sources = (it for it in self._graph.sources_of(stepper.inputs) if not self._graph.is_constant(it))
         return TriggerStage(stepper.period, tuple(sorted(sources)))
 
-    def _hit_flag(self, slot: int) -> int | None:
+    def hit_flag(self, slot: int) -> int | None:
         prim, _, name = self._assembly.ports[slot].info.name.partition(".")
         flag = "ray_hit_valid" if name in _OF_A_HIT else "ground_altitude_valid" if name == "ground_altitude" else ""
         return self._assembly.physics_slots.get((prim, "out", flag))
+
+
+def _is_free(joint: Joint) -> bool:
+    acts = (it.drive or it.spring or it.friction or any(it.load_friction) for it in joint.freedoms)
+    stops = (math.isfinite(end) for it in joint.freedoms for end in (it.low, it.high, it.most_speed))
+    return not (any(acts) or any(stops) or any(joint.damping))

@@ -20,6 +20,11 @@ _PLACES = ("position", "angle", "displacement", "altitude", "latitude")
 _FLAGS = ("contact", "ray_hit_valid", "ground_altitude_valid")
 _SIZES = ("speed", "horizontal_speed")
 _TURNS = dict.fromkeys(("yaw", "roll", "longitude"), math.pi) | dict.fromkeys(("pitch", "latitude"), math.pi / 2)
+_IN_THE_SKY = {
+    "azimuth": math.pi,
+    "elevation": math.pi / 2,
+    "deg": 90.0,
+}  # by the last word of a probe's or a radio's port
 _SPEEDS = ("speed", "vertical_speed", "horizontal_speed", *axes("velocity"))
 
 
@@ -71,8 +76,14 @@ class PortGraph:
 
     def wraps_at(self, slot: int) -> float:
         made = self.made_of(slot)
-        sizes = {it: _TURNS.get(self.name(it), math.inf) if it in self.of_bodies else math.inf for it in made.weights}
+        sizes = {it: self._turn(it) for it in made.weights}
         return abs(made.offset) + sum(abs(by) * sizes[it] for it, by in made.weights.items() if by) or math.inf
+
+    def _turn(self, slot: int) -> float:
+        light = self.assembly.mission.surroundings.light  # whose azimuth winds on
+        if slot in self.of_environment and not (light and light.path == self.assembly.ports[slot].info.prim):
+            return _IN_THE_SKY.get(self.name(slot).rpartition("_")[2], math.inf)
+        return _TURNS.get(self.name(slot), math.inf) if slot in self.of_bodies else math.inf
 
     def period(self, slot: int) -> int:
         return self.assembly.ports[slot].info.period

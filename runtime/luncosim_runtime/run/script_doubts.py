@@ -60,8 +60,9 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
             yield f"{ports[slots[0]].info.name} cannot change {stills[0]}"
         yield facts.unassigned(slots, tick, peaks=False)
         if tick and all(facts.observed.extremes.moved_at[it] > tick for it in slots):
-            if why := facts.unfed(slots, tick, at_zero=False) or facts.muted(slots):
+            if why := facts.muted(slots):
                 yield f"{why}; wire it, or give it a value"
-            if why := facts.unmet(slots, tick):
+            yield facts.origins.unfed(slots, tick, is_still=True)
+            if why := facts.origins.unmet(slots, tick):
                 yield f"{why}, as far as its script saw; give the verdict later"
     yield facts.unloaded(read) if tick else ""

@@ -119,6 +119,7 @@ class Simulation:
         observed.latches = lambda slot, peaks: [latch for it in equations for latch in it.latches(slot, peaks)]
         observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
         self.physics = self.world.physics
+        observed.detached = self.physics.detached if self.physics else dict
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
         self._participants |= {name: it for each in built for name, it in each.participants.items()}
         self._stopwatch: Stopwatch | None = None
@@ -136,9 +137,7 @@ class Simulation:
             agenda = Agenda(self.world, self.scripts, self.queued)
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
-        self.master.tape.consumers.append(observed.excursions.feed)
-        if self.world.conduct.grounds:
-            self.master.tape.consumers.append(observed.extremes.feed)
+        self.master.tape.consumers += [observed.excursions.feed, observed.extremes.feed]
         self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
         if setup.launch.refinement > 1 and self.scripts:
             self.master.tape.consumers.append(self.overshoots.feed)

@@ -25,15 +25,15 @@ def lost_loads(assembly: Assembly, is_commanded: Callable[[int], bool]) -> Itera
             port = ports[slot]
             if not port.writable or slot in fed or name in unused or not adds(port.info.unit):
                 continue
-            if not any(it in fed and _are_alike(assembly, it, slot) for it in own):
-                given = [it for it in own if port.initial and _are_alike(assembly, it, slot) and not ports[it].writable]
+            if not any(it in fed and are_alike(assembly, it, slot) for it in own):
+                given = [it for it in own if port.initial and are_alike(assembly, it, slot) and not ports[it].writable]
                 after = downstream(assembly, slots=given) if given else ()
                 others = (it for it in outputs if it not in own and ports[it].info.prim not in after)
-                alike = (it for it in others if _are_alike(assembly, it, slot))
+                alike = (it for it in others if are_alike(assembly, it, slot))
                 yield from ((slot, it) for it in islice(alike, 1))
 
 
-def _are_alike(assembly: Assembly, one: int, other: int) -> bool:
+def are_alike(assembly: Assembly, one: int, other: int) -> bool:
     first, second = (assembly.ports[slot].info.unit for slot in (one, other))
     with suppress(UnitError):
         return bool(first and second) and parse_unit(first).dimension == parse_unit(second).dimension

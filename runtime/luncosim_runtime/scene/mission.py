@@ -188,6 +188,7 @@ class Mission(Struct, frozen=True):
     every_tick: bool = False  # no body sleeps, and no tick is passed over
     open_pins: frozenset[tuple[str, str]] = frozenset()  # each a prim and a connector that may stay unconnected
     sheet_values: tuple[SheetValue, ...] = ()
+    is_z_up: bool = False  # the stage is. Ports never are
 
     @property
     def scripts(self) -> list[ProgramPrim]:

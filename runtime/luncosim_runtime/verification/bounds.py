@@ -22,7 +22,7 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
     for term in sure.values():
         if angle := next((probes[key] for key in sorted(term.measures) if probes[key].wraps), None):
             if not term.measures <= limited:
-                what = f"{angle.measure.key} stays within {np.degrees(angle.most):g} deg however far the body turns"
+                what = f"{angle.measure.key} stays within {np.degrees(angle.most):g} deg however far it turns"
                 yield f"{what}, so its limit always holds; measure the integral of a rate ({angle.measure.at})"
             continue
         if not _always_holds(term, probes, 0.0, is_capped=False):

@@ -156,16 +156,19 @@ class Doubts:
             or self._invalid_model(probes, end)
             or self._ports.facts.untested(self.slots(probes), end, skipped=True)
             or ("" if self._awaited else self._unflown(probes, end))
-            or self._at_rest(probes, end, has_room)
-            or (self._unmet(probes, end) if is_expected else "")
+            or self._void(probes, end)
             or self._muted(probes)
             or self._averaged(watch)
-            or self._unloaded(probes, end)
+            or self._unfed(probes, end)
+            or (self._ports.facts.origins.partial(_measured(probes), end) if has_room else "")
+            or self._ports.facts.origins.clamped(self.slots(probes), end)
+            or self._on_its_side(watch)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
             or self._weak_trigger(probes)
             or ("" if verdict.exercised else self._shared_trigger(probes))
             or self.foregone.doubt(watch, verdict)
+            or (self._unexercised(probes, end) if is_expected else "")
         )
 
     def _averaged(self, watch: ClauseWatch) -> str:
@@ -203,9 +206,38 @@ class Doubts:
                     return f"the trigger of {name} switched to {max(levels):.6g}, and the event needs {ACTIVE}; {fix}"
         return ""
 
-    def _unloaded(self, probes: Sequence[MeasureProbe], end: float) -> str:
+    def _unfed(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        facts = self._ports.facts
         slots = self.slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
-        return self._ports.facts.unloaded(slots) if end else ""
+        is_still = all(self._resting.get(slot) for slot in slots)
+        return facts.unloaded(slots) or facts.origins.unfed(slots, end, is_still=is_still) if end else ""
+
+    def _void(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        for probe in probes:
+            measure, series = probe.measure, self._series[probe.measure.window]
+            last = min(end, series.last_read(probe))
+            since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
+            triggers = (it.slot for name in measure.events for it in self._triggers(name))
+            if why := self._ports.facts.origins.void({*probe.slots, *triggers}, measure.events, since, last):
+                return why
+        return ""
+
+    def _on_its_side(self, watch: ClauseWatch) -> str:
+        """On a Z-up stage, a lone `_z` may be meant as up. That matters unless up keeps the limit too."""
+        bound = bound_of(watch.clause)
+        for probe in (it for it in watch.probes if len(it.columns) == 1):
+            if found := self._ports.facts.origins.upright(probe.columns[0].slot):
+                name, low, high = found
+                if probe.measure.norm:
+                    low, high = max(low, -high, 0.0), max(high, -low)
+                is_plain = not probe.minus and probe.measure.take != "integral"
+                is_kept = bound and (high <= bound.limit if bound.is_ceiling else low >= bound.limit)
+                if bound and is_kept and is_plain and bound.side.operator == "measure":
+                    continue
+                what = f"{probe.measure.ports[0]} is level, since ports are Y-up even on a Z-up stage"
+                fix = f"measure {name}, or if level is meant, wire it to a port of your own"
+                return f"{what}; {fix} ({probe.measure.at})"
+        return ""
 
     def _absent_events(self, probes: Sequence[MeasureProbe]) -> list[EventName]:
         return [name for probe in probes if (name := probe.measure.event) and name not in self._came]
@@ -277,26 +309,18 @@ class Doubts:
                 return why
         return ""
 
-    def _at_rest(self, probes: Sequence[MeasureProbe], end: float, has_room: bool) -> str:
-        """A count or a flag that stays at 0 says something. So does a quantity, if its limit asks for that."""
-        if not end or any(it.measure.take == "first" or not it.columns for it in probes):
-            return ""
-        slots = [column.slot for probe in probes for column in probe.columns]
-        are_quantities = all((unit := self._ports.unit(slot)) and unit.dimension for slot in slots)
-        at_zero = has_room and are_quantities and all(map(self._stayed_zero, probes))
-        is_still = at_zero or all(self._resting.get(slot) for slot in slots)
-        why = is_still and self._ports.facts.unfed(slots, end, at_zero=at_zero)
-        return f"{why}; wire it, or give it a value" if why else ""
-
     def _stayed_zero(self, probe: MeasureProbe) -> bool:
         if probe.measure.event:
             return probe.measure.event not in self._came
         return bool(probe.columns) and not probe.minus and all(self._resting.get(it.slot) == 0 for it in probe.columns)
 
-    def _unmet(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        idle = [it for it in probes if self._stayed_zero(it) and not it.measure.ends_itself]
-        why = self._ports.facts.unmet([column.slot for it in idle for column in it.columns], end)
-        return why and f"{why}; lengthen the case, or if it is meant to end so, add 'complete_on: until'"
+    def _unexercised(self, probes: Sequence[MeasureProbe], end: float) -> str:
+        """A count or a flag that stays at 0 says something. A quantity does so only for a sound reason."""
+        origins, lasting = self._ports.facts.origins, [it for it in probes if end and not it.measure.ends_itself]
+        still = _measured([it for it in probes if end and it.measure.take != "first" and self._stayed_zero(it)])
+        quantities = [slot for slot in still if (unit := self._ports.unit(slot)) and unit.dimension]
+        why = origins.unmet(_measured(lasting), end) or origins.unexercised(quantities, end)
+        return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 
     def _nothing_to_compare(self, watch: ClauseWatch) -> str:
         """As many answers as faults shows nothing where there was no fault."""
@@ -345,3 +369,7 @@ class Doubts:
         """None unless only event prims raise it."""
         found = [self._ports.facts.triggers.get((name.name, source), []) for source in self._raisers(name)]
         return [trigger for each in found for trigger in each] if all(found) else []
+
+
+def _measured(probes: Sequence[MeasureProbe]) -> list[int]:
+    return [column.slot for probe in probes for column in probe.columns]

@@ -1,7 +1,7 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -106,6 +106,38 @@ class Setback(Struct, frozen=True):
     is_damage: bool = False  # no later event shows that the case expected it
 
 
+class SceneOrigins:
+    """Why the values of some ports came from nowhere. With no scene behind them, each is what was measured."""
+
+    def unfed(self, slots: Iterable[int], end: float, *, is_still: bool) -> str:
+        """The input behind them that is 0 because nothing writes it. `is_still` says that they never moved."""
+        return ""
+
+    def unexercised(self, slots: Iterable[int], end: float) -> str:
+        """Of ports that stayed at 0: why that shows nothing, unless it has a sound reason."""
+        return ""
+
+    def unmet(self, slots: Collection[int], end: float) -> str:
+        """The contact that was yet to come, if they would show its shock."""
+        return ""
+
+    def void(self, slots: Collection[int], events: Iterable[EventName], since: float, until: float) -> str:
+        """The reading behind them that meant nothing at some time that bears on those ticks."""
+        return ""
+
+    def partial(self, slots: Iterable[int], end: float) -> str:
+        """The load that one of them leaves out."""
+        return ""
+
+    def clamped(self, slots: Iterable[int], end: float) -> str:
+        """The fixed command behind them that its actuator cannot follow."""
+        return ""
+
+    def upright(self, slot: int) -> tuple[str, float, float] | None:
+        """For a port along Z on a Z-up stage: the port that is up, with its least and greatest value."""
+        return None
+
+
 class SceneFacts:
     """With no scene behind them, each sample holds for its tick and each event comes exactly at its tick."""
 
@@ -113,6 +145,7 @@ class SceneFacts:
     heard: frozenset[str] = frozenset()  # the events that a script may be waiting for
 
     constants: Mapping[str, tuple[float, str]] = {}  # by port, each value that the whole run has, with its unit
+    origins = SceneOrigins()
 
     watches_contact = False  # some script reads a body's contact
 
@@ -221,14 +254,6 @@ class SceneFacts:
 
     def unloaded(self, slots: Iterable[int]) -> str:
         """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""
-        return ""
-
-    def unfed(self, slots: Iterable[int], end: float, *, at_zero: bool) -> str:
-        """Of ports that never moved: the idle input behind them, if only constants lead to these states or zeros."""
-        return ""
-
-    def unmet(self, slots: Iterable[int], end: float) -> str:
-        """Of ports that stayed at 0: the contact that was yet to come, if they are its force."""
         return ""
 
     def unassigned(self, slots: Iterable[int], tick: float, *, peaks: bool) -> str:

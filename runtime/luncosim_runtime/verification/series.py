@@ -64,7 +64,7 @@ class _Reaction(Struct, frozen=True):
 class Series:
     SAVED = (
         *("_clock", "_opened", "_at_cause", "_reaction", "_tick", "_rows_seen", "_longest", "_last_opened"),
-        *("_last_open", "_timed", "_doubts", "history"),
+        *("_last_open", "_timed", "_doubts", "history", "first_opened"),
     )
 
     def __init__(self, window: Window, probes: Sequence[MeasureProbe]) -> None:
@@ -83,6 +83,7 @@ class Series:
         self._tick, self._rows_seen = 0.0, 0
         self._longest = 0.0  # of the windows that have closed
         self._last_opened = self._last_open = 0.0
+        self.first_opened = np.inf
         self._timed: dict[str, float] = {}  # when each `time_of` had its event in the latest window
         self._doubts: dict[str, str] = {}
         self._unclosed: dict[bool, list[WindowRow]] = {}
@@ -101,6 +102,7 @@ class Series:
         self._tick, self._rows_seen = float(block.ticks[-1]), block.first_row + len(block.ticks) - 1
         self._unclosed, self.closed = {}, []
         self.inside, self.unsure = inside[1:], self._unsure(block, inside)[1:]
+        self.first_opened = min([self.first_opened, *block.ticks[inside][:1].tolist()])
         self._last_opened = max([self._last_opened, *(block.ticks[it.row] for it in edges if it.kind == "open")])
         if len(rows := np.flatnonzero(inside)):
             self._last_open = float(block.ticks[min(rows[-1] + 1, len(inside) - 1)])

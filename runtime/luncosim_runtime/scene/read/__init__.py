@@ -167,6 +167,7 @@ def _read(
         surroundings=surroundings,
         routes=routes,
         unread=frozenset(reading.unread),
+        is_z_up=reading.is_z_up,
         inactive=layers.inactive_prims(),
         added=added,
         diagnostics=tuple(dict.fromkeys((*composition, *reading.diagnostics, *lost, *unread_values))),

@@ -79,6 +79,7 @@ class Reading:
                 message = f"{key} cannot be {stage.GetMetadata(key)}; use {'Y or Z' if key == 'upAxis' else 'above 0'}"
                 raise InputError(error("bad-value", message, Origin(layers.root.file, key).locate()))
         self.turn: Array = _TURNS[up]
+        self.is_z_up = up == "Z"
         self.transforms = UsdGeom.XformCache()
         self.by_path: dict[str, Prim] = {}
         for number, usd in enumerate(stage.Traverse(Usd.TraverseInstanceProxies()), 1):

@@ -1,0 +1,229 @@
+"""Follows a measured value back through wires, models and scripts, to see whether it came from anywhere."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+
+from luncosim_runtime.policy.usage import walk
+from luncosim_runtime.preflight import Placed
+from luncosim_runtime.preflight.access import Access
+from luncosim_runtime.rhai.syntax import nodes
+from luncosim_runtime.run.approaches import approach
+from luncosim_runtime.run.extremes import COMMANDS, FEW
+from luncosim_runtime.run.observed import Observed
+from luncosim_runtime.run.port_facts import PortDescriber
+from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.run.unwired import are_alike
+from luncosim_runtime.verification.facts import SceneOrigins
+from luncosim_runtime.verification.measures import EventName
+
+_OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
+_ROUNDED = 1 + 1e-6  # a limit may be a `float`
+
+
+class Origins(SceneOrigins):
+    def __init__(self, graph: PortGraph, describer: PortDescriber, observed: Observed) -> None:
+        self._graph, self._describer, self._observed = graph, describer, observed
+        self._assembly, self._ports = graph.assembly, graph.assembly.ports
+        self._mechanics = graph.assembly.mission.mechanics
+
+    def unfed(self, slots: Iterable[int], end: float, *, is_still: bool) -> str:
+        """A script that could write it and did not may be a contingency, if things moved without it."""
+        graph, ports, slots = self._graph, self._ports, list(slots)
+        written = self._observed.at(end).written
+        is_still = is_still and graph.sources_of(slots) <= graph.smooth
+        for output in (it for it in self._behind(slots) if it in graph.models):
+            inputs = self._inputs_of(output)
+            for slot in (it for it in inputs if not (ports[it].driven or ports[it].initial or it in written)):
+                is_spare = any(ports[it].driven and are_alike(self._assembly, it, slot) for it in inputs)
+                if ports[slot].writable and not is_spare and (is_still or not graph.is_commanded(slot)):
+                    what = (
+                        f"nothing writes {self._name(slot)}, so {self._name(output)} was computed from its default of 0"
+                    )
+                    return f"{what}; wire it, or give it a value"
+        return ""
+
+    def unexercised(self, slots: Iterable[int], end: float) -> str:
+        graph, extremes = self._graph, self._observed.extremes
+        pending = sorted(measured := graph.sources_of(slots))
+        for slot in pending:
+            if slot in graph.models:
+                behind = graph.sources_of(self._inputs_of(slot))
+                pending += sorted(it for it in behind.difference(pending) if self._is_idle_quantity(it, end))
+            if (
+                (slot in measured or slot not in graph.models)
+                and not extremes.has_moved(slot, end)
+                and not self._may_rest(slot, end)
+            ):
+                return f"{self._name(slot)} never left 0, so its limit was not put to the test"
+        return ""
+
+    def _is_idle_quantity(self, slot: int, end: float) -> bool:
+        return self._observed.extremes.is_zero(slot, end) and self._ports[slot].info.unit not in ("", "1")
+
+    def _may_rest(self, slot: int, end: float) -> bool:
+        """The sound reasons for a quantity to stay at 0."""
+        graph, port = self._graph, self._ports[slot]
+        if port.writable or port.owner == "parameter" or slot in graph.of_environment:
+            return True  # it was given that value, or the sky did. One that nothing writes cannot be measured
+        if placed := graph.models.get(slot):  # its equations chose 0, from what it was given or from what moved
+            is_given = self._inputs_of(slot) or placed.model.parameters
+            return bool(is_given) or any(self._observed.extremes.has_moved(it, end) for it in placed.slots.values())
+        prim, mechanics = port.info.prim, self._mechanics
+        is_free = prim in mechanics.carriers or prim in {it.path for it in mechanics.joints} | {
+            it.path for it in mechanics.mounts
+        }
+        commands = [command for body, command, _, _ in self._commands if body == prim]
+        is_forgotten = bool(commands) and all(map(graph.is_unwritten, commands))
+        return is_free and port.info.unit in _OF_MOTION and not is_forgotten
+
+    def unmet(self, slots: Collection[int], end: float) -> str:
+        graph, extremes = self._graph, self._observed.extremes
+        for slot in (it for it in self._behind(slots) if it in graph.of_bodies):
+            prim, name = self._ports[slot].info.prim, graph.name(slot)
+            contact = self._assembly.physics_slots.get((prim, "out", "contact"))
+            is_shock = name == "contact_force" or self._ports[slot].info.unit == "m/s2"
+            if not (is_shock and contact is not None and extremes.is_zero(contact, end) and self._shows(slots, slot)):
+                continue
+            if why := approach(graph, prim, graph.mechanisms.get(slot, ()), self._observed.at(end).motions):
+                return why
+        return ""
+
+    def _shows(self, slots: Collection[int], source: int) -> bool:
+        """Whether one of them is that port, or a quantity of its kind."""
+        return source in self._graph.sources_of(slots) or any(are_alike(self._assembly, it, source) for it in slots)
+
+    def void(self, slots: Collection[int], events: Iterable[EventName], since: float, until: float) -> str:
+        """A reader that also takes a reading's flag is trusted with it. One with a memory keeps what it once read."""
+        graph = self._graph
+        own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
+        direct = (self._parted(slot, until) for slot in sorted(own))
+        if why := next(filter(None, direct), ""):
+            return why
+        readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
+        readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
+        seen = set(readers)
+        for path, read, remembers, start in readers:
+            start = 0.0 if remembers else start
+            for slot in sorted(read):
+                why = self._describer.placeholder([slot]) or self._parted(slot, until)
+                if why := why or self._missed(path, slot, read | own, start, until):
+                    return why
+                fresh = [(*it, start) for it in self._readers(slot) if (*it, start) not in seen]
+                seen.update(fresh)
+                readers += fresh
+        return ""
+
+    def _missed(self, reader: str, slot: int, taken: Collection[int], since: float, until: float) -> str:
+        flag = self._describer.hit_flag(slot)
+        if flag is None or flag in taken:
+            return ""
+        first, last = self._observed.extremes.down.get(flag, (math.inf, 0))
+        if first > until or last < since - 1:
+            return ""
+        what = f"{reader} took {self._name(slot)} at {self._time(max(first, since))}, when it had found nothing"
+        return f"{what}; have it read {self._name(flag)} too, or measure 'while' that"
+
+    def _parted(self, slot: int, until: float) -> str:
+        """A case that expects a joint to break may measure the force that broke it."""
+        joint, broken = self._ports[slot].info.prim, self._observed.extremes.broken
+        tick = (self._observed.detached() | ({} if self._graph.name(slot) == "force" else broken)).get(joint, math.inf)
+        if slot not in self._graph.of_bodies or tick >= until:
+            return ""
+        what = f"{self._name(slot)} means nothing since the joint parted at {self._time(tick)}"
+        return f"{what}; end the measure by then, or measure the body"
+
+    def _readers(self, slot: int) -> Iterator[tuple[str, frozenset[int], bool]]:
+        """What computes a port: its path, the sources that it reads, and whether it may have a memory."""
+        graph = self._graph
+        if placed := graph.models.get(slot):
+            definition, fed = placed.model.definition, graph.sources_of(self._inputs_of(slot))
+            flags = graph.sources_of(self._inputs(placed)).intersection(map(self._describer.hit_flag, fed))
+            remembers = definition.states or not definition.motions or "stepwise" in definition.motions.values()
+            yield placed.model.program.path, frozenset(fed | flags), bool(remembers)
+        elif self._ports[slot].writable and graph.is_commanded(slot):
+            name = graph.name(slot).rpartition(":")[2]
+            yield from ((path, read, True) for path, texts, read in self._scripts if name in texts)
+
+    @cached_property
+    def _scripts(self) -> list[tuple[str, set[str], frozenset[int]]]:
+        """Each script's path, the names in it, and the sources of the ports that it may read."""
+        assembly, access, found = self._assembly, Access(self._assembly.scripts), []
+        for program, scripts in assembly.scripts.parsed.items():
+            every = (node for it in scripts for node in walk(it.body, *it.definitions))
+            literals = {it.value for it in every if isinstance(it, nodes.Literal) and isinstance(it.value, str)}
+            texts = literals | {it.rpartition("puts:")[2] for it in literals}
+            read = (slot for key, slot in assembly.names.items() if key[2] in texts and access.may_read(*key))
+            found.append((program.path, texts, frozenset(self._graph.sources_of(read))))
+        return found
+
+    def partial(self, slots: Iterable[int], end: float) -> str:
+        physics, sources = self._assembly.physics_slots, self._graph.sources_of(slots)
+        for vehicle in (
+            it for it in self._mechanics.vehicles if physics.get((it.path, "out", "contact_force")) in sources
+        ):
+            for load in filter(None, (physics.get((it.path, "out", "load")) for it in vehicle.wheels)):
+                if self._observed.extremes.has_moved(load, end):
+                    what = f"{vehicle.path}.contact_force leaves out what its raycast wheels bore"
+                    return f"{what}; measure {self._name(load)}, or the contact_force of the hull's collider"
+        return ""
+
+    def clamped(self, slots: Iterable[int], end: float) -> str:
+        """A command that a model computes, or that takes several values, may saturate by design."""
+        graph, extremes = self._graph, self._observed.extremes
+        slots = list(slots)
+        bodies = {prim for slot in graph.sources_of(slots) for prim in graph.mechanisms.get(slot, ())}
+        for body, slot, low, high in self._commands:
+            values = [it for it, tick in extremes.levels[slot].items() if tick <= end]
+            is_fixed = len(values) <= FEW and graph.sources_of([slot]).isdisjoint(graph.models)
+            if (body in bodies or slot in slots) and is_fixed:
+                for value in (it for it in sorted(values) if not low <= it <= high):
+                    what = f"{self._name(slot)} was {value:g}, which acts as {min(max(value, low), high):g}"
+                    return f"{what}; give it a value from {low:g} to {high:g}"
+        return ""
+
+    @cached_property
+    def _commands(self) -> list[tuple[str, int, float, float]]:
+        """Each actuator's body, its command and the range of that."""
+        slots, mounts = self._assembly.physics_slots, (it for it in self._mechanics.mounts if it.kind in COMMANDS)
+        return [
+            (it.body, slots[it.path, "in", COMMANDS[it.kind]], -most if it.kind == "torque" else 0.0, most)
+            for it in mounts
+            if (most := it.limit * _ROUNDED)
+        ]
+
+    def upright(self, slot: int) -> tuple[str, float, float] | None:
+        info, name, extremes = self._ports[slot].info, self._graph.name(slot), self._observed.extremes
+        up = self._assembly.physics_slots.get((info.prim, info.direction, f"{name[:-1]}y"))
+        if up is None or not (self._assembly.mission.is_z_up and info.frame == "world" and name.endswith("_z")):
+            return None
+        return self._name(up), float(extremes.low[up]), float(extremes.high[up])
+
+    def _behind(self, slots: Iterable[int]) -> list[int]:
+        """Their sources, and those of the models on the way, the nearest first."""
+        found = sorted(seen := self._graph.sources_of(slots))
+        for slot in (it for it in found if it in self._graph.models):
+            found += sorted(fresh := self._graph.sources_of(self._inputs_of(slot)) - seen)
+            seen |= fresh
+        return found
+
+    def _inputs_of(self, output: int) -> list[int]:
+        """Those of its model that can change it."""
+        placed = self._graph.models[output]
+        definition, own = placed.model.definition, placed.slots
+        idle = {own.get(name) for name in definition.unused}
+        idle.update(own.get(name) for name, fed in definition.feeds.items() if output not in map(own.get, fed))
+        return [it for it in self._inputs(placed) if it not in idle]
+
+    def _inputs(self, placed: Placed) -> list[int]:
+        return self._inputs_by_path[placed.model.program.path]
+
+    @cached_property
+    def _inputs_by_path(self) -> dict[str, list[int]]:
+        return {it.path: list(it.inputs) for it in self._assembly.flow.steppers}
+
+    def _name(self, slot: int) -> str:
+        return self._ports[slot].info.name
+
+    def _time(self, tick: float) -> str:
+        return f"{tick * self._assembly.mission.tick_s:.6g} s"
