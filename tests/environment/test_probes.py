@@ -33,8 +33,8 @@ def test_a_probe_gives_gravity_and_the_sun_in_its_own_frame(tmp_path):
     assert "/Probe.earth_elevation" not in ports
 
 
-def test_a_probe_turns_with_its_body_which_does_not_shade_it(tmp_path, on_engine):
-    carried = ball("Ball", spinning(90), probe(at=(0, -1, 0)), at=(0, 5, 0))
+def test_a_probe_turns_with_the_body_that_it_is_inside(tmp_path, on_engine):
+    carried = ball("Ball", spinning(90), probe(at=(0, -0.1, 0)), at=(0, 5, 0))
     ports = sampled(tmp_path, on_engine(sun(90, 0), carried, g=0), until=2)
     assert ports["/Ball/Probe.sun_mount_x"] == approx(np.sin(ports["time"] * math.pi / 2), abs=1e-4)
     assert ports["/Ball/Probe.sun_mount_y"] == approx(np.cos(ports["time"] * math.pi / 2), abs=1e-4)
