@@ -51,7 +51,7 @@ def test_a_ray_that_misses_at_first_through_a_model(tmp_path, equation, wires, w
     [
         ('get(find("/B/Ray"), "ray_distance") + 0.5', "had found nothing"),
         ('if get(find("/B/Ray"), "ray_hit_valid") > 0.5 { get(find("/B/Ray"), "ray_distance") } else { 1.0 }', None),
-        ('get(find("/Sky"), "sun_mount_y") + 1.0', "placeholder"),
+        ('if get(find("/Sky"), "sun_mount_y") > 0.5 { 9.0 } else { 1.0 }', "placeholder"),
     ],
 )
 def test_a_void_reading_through_a_script(tmp_path, value, reason):
