@@ -66,7 +66,7 @@ def parse_unit(text: str) -> Unit:
             known[text] = _ask_pint(text, plain)
         except UnitError as problem:
             known[text] = str(problem)
-        write_cache(*_CACHE, msgspec.json.encode(known))
+        write_cache(*_CACHE, msgspec.json.encode(_cached_units() | known))  # another process may have added some
     if isinstance(answer := known[text], str):
         raise UnitError(answer)
     return answer
@@ -166,6 +166,10 @@ def _as_defined(text: str, factor: str | None, base: str, offset: str | None) ->
 
 @cache
 def _known_units() -> dict[str, Unit | str]:
+    return _cached_units()
+
+
+def _cached_units() -> dict[str, Unit | str]:
     """Each text's unit, or why it has none."""
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(read_cache(*_CACHE) or b"{}", type=dict[str, Unit | str])

@@ -31,7 +31,8 @@ def test_values_of_each_type_go_in_and_out(kit, version):
 
 def test_inputs_are_held_over_a_period_and_discrete_ones_change_in_event_mode(kit, version):
     wires = [wire(f"inputs:{name}", "/W/Ramp.outputs:y") for name in ("u", "n", "on")]
-    probe = kit.prim(*wires, "double lunco:program:communicationPeriod = 0.2")
+    scales = [f"double lunco:factor:{name} = 1" for name in ("n", "on")]
+    probe = kit.prim(*wires, *scales, "double lunco:program:communicationPeriod = 0.2")
     ports = finished(kit.twin(version, program("Ramp", "Ramp.mo"), probe, files=MODELS), 0.8)
     assert ports["y"] == pytest.approx([0, 0, 0, 0, 0.2, 0.2, 0.4, 0.4, 0.6])
     assert ports["x"][-1] == pytest.approx(0.2 * (0.2 + 0.4 + 0.6))

@@ -109,7 +109,8 @@ def sequence(seed):
     chance, targets, changes = random.Random(seed), list(VARIED), []
     chance.shuffle(targets)
     for group in (targets[at::3] for at in range(3)):
-        variants = chance.choice([{}, {"/W:load": "heavy"}, {"/W:load": "light"}])
+        load = "light" if "/W/Rig/B.physics:density" in group else "heavy"  # a choice that is overruled is refused
+        variants = chance.choice([{}, {"/W:load": load}, {"/W:load": "light"}])
         changes += [({name: drawn(chance, VARIED[name]) for name in group}, variants) for _ in range(3)]
         changes.append((changes[-1][0] | {group[-1]: "junk"}, variants))
     chance.shuffle(changes)

@@ -73,6 +73,7 @@ def test_a_trigger_must_be_able_to_fire(tmp_path, port, why):
 )
 @pytest.mark.parametrize("load", ["0 [kg]", "s.x * 0.01 [kg]"])
 def test_a_total_takes_in_every_part(tmp_path, name, terms, limit, why, load):
+    why = why or ("" if "s.x" in load else "nothing reads s.x")
     masses = {"a": 4, "b": 3, "d": 4.9}
     parts = "".join(f"part {part} {{ attribute mass = {mass} [kg]; }} " for part, mass in masses.items())
     attributes = f"attribute x; {parts} attribute {name} = {terms};"

@@ -119,4 +119,4 @@ def test_a_chosen_variant_changes_something(tmp_path, capsys, choice, refusals):
     head = 'variants = { string life = "bol" }\nprepend variantSets = "life"'
     twin = write_twin(tmp_path, f'def Scope "A" (\n{head}\n)\n{{\nvariantSet "life" = {{\n{blocks}\n}}\n}}')
     code, report = command(capsys, "check", twin, "--variant", f"/A:life={choice}")
-    assert (code, str(report).count("as empty as")) == (2 * refusals, refusals), report
+    assert (code, str(report).count("the same as with")) == (2 * refusals, refusals), report

@@ -32,10 +32,9 @@ def idle_choices(mission: Mission, usual: Mapping[str, str], without: Callable[[
     for target, choice in usual.items():
         with suppress(InputError):
             if _same(mission, without(target)):
-                message = (
-                    f"the mission is the same as with the scene's own {choice!r}; fill this choice, or use that one"
-                )
-                yield error("bad-option", message, Location(f"--variant {target}"))
+                what = f"the mission is the same as with the scene's own {choice!r}"
+                fix = "fill this choice, remove what overrules it, or use that one"
+                yield error("bad-option", f"{what}; {fix}", Location(f"--variant {target}"))
 
 
 def _others(text: str, own: Any) -> list[str]:
