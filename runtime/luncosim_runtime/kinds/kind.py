@@ -69,6 +69,7 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     folders: tuple[Path, ...] = ()
     equations: Packed = Packed()  # that its variables with no unit are in
     sources: Sequence[Path] = ()  # the files that their places count
+    extras: tuple[str, ...] = ()  # the inputs that only add to a term of its own
     feeds: Mapping[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
     # Of an added kind: loads it again, for that prim with those parameters.
     reload: "Callable[[ProgramPrim, Mapping[str, float]], Definition[Any] | InputError] | None" = None

@@ -74,6 +74,7 @@ def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) 
         unused=model.program.unused | {it for it in model.program.ruled_out if not it.startswith(varied)},
         derives=model.derives,
         gates=model.program.gates,
+        extras=model.program.extras,
         feeds=model.program.feeds,
         states=tuple(it.name for it in model.program.states),
         compiled=(replace(source, modification=""), source),

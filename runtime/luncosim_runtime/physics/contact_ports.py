@@ -12,7 +12,7 @@ from luncosim_runtime.scene.mechanics import Collider
 class ContactPorts:
     """The same pairs touch for many ticks, so which ports they add to is worked out only when they change."""
 
-    SAVED = ("_written",)
+    SAVED = ("_written", "of_wheels")
 
     def __init__(self, colliders: Sequence[Collider], slots: Slots, table: PortTable) -> None:
         self._cells = table.cells
@@ -23,6 +23,8 @@ class ContactPorts:
             ]
             for collider in colliders
         }
+        self._totals = {path: slot for (path, _, name), slot in slots.items() if name == "contact_force"}
+        self.of_wheels: dict[int, float] = {}  # by slot, what raycast wheels add
         self._pairs: list[Pair] | None = []
         self._written: list[int] = []
         self._sole: list[tuple[int, int]] = []  # a slot, with the one pair that gives its force
@@ -31,15 +33,29 @@ class ContactPorts:
     def restored(self) -> None:
         self._pairs = None  # so that they are grouped again
 
-    def publish(self, pairs: list[Pair], amounts: Sequence[float]) -> None:
-        if pairs != self._pairs:
+    def publish(
+        self, pairs: list[Pair], amounts: Sequence[float], borne: Iterable[tuple[str, Collider, float]]
+    ) -> None:
+        """A raycast wheel's load adds to the force on its carrier and on its ground. Only the ground has `contact`."""
+        cells, of_wheels = self._cells, self.of_wheels
+        for slot in of_wheels:
+            cells[slot] = 0.0
+        if pairs != self._pairs or (of_wheels and not of_wheels.keys().isdisjoint(self._written)):
             self._pairs = pairs
             self._regroup(pairs)
-        cells = self._cells
+        of_wheels.clear()
         for slot, at in self._sole:
             cells[slot] = amounts[at]
         for slot, pick in self._shared:
             cells[slot] = sum(pick(amounts))
+        for carrier, under, load in borne:
+            for flag, total in self._ports[under.path] if load else ():
+                of_wheels[flag], cells[flag] = 1.0, 0.0
+                of_wheels[total] = of_wheels.get(total, 0.0) + load
+            if (own := self._totals.get(carrier)) is not None:
+                of_wheels[own] = of_wheels.get(own, 0.0) + load
+        for slot, amount in of_wheels.items():
+            cells[slot] += amount
 
     def _regroup(self, pairs: Sequence[Pair]) -> None:
         for slot in self._written:

@@ -198,11 +198,11 @@ class Physics(Strider):
         cells, engine = self._table.cells, self.engine
         for joint, displacement, slot in self._struts:
             cells[slot] = engine.joint_force(joint, cells[displacement])
-        self._contact_ports.publish(*engine.contact_forces())
+        self._contact_ports.publish(*engine.contact_forces(), self._drivetrains.borne() if self._drivetrains else ())
         if self._masses_changed:
             self._publish_masses()
         if self._tracer:
-            self._tracer.publish()
+            self._tracer.publish(self._contact_ports.of_wheels)
         if engine.touches:
             for touch in engine.touches:
                 self._on_touch(touch)

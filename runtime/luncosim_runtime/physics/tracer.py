@@ -1,7 +1,7 @@
 """Traces the watched outputs through the substeps of each tick in which a line between two samples would mislead."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +46,8 @@ class Tracer:
     def start(self) -> None:
         self._samples[:] = self._values[self._slots]
 
-    def publish(self) -> None:
-        """After the samples are written."""
+    def publish(self, of_wheels: Mapping[int, float]) -> None:
+        """After the samples are written. What raycast wheels add to a port holds for the whole tick."""
         if self._engine.substeps != self._screened_for:
             self._choose_screen()
         if self._is_screened:
@@ -61,7 +61,11 @@ class Tracer:
             self._before[:] = self._samples
             self.start()
         self._log.uneven = False
-        self._trace(self._table())
+        table = self._table()
+        if of_wheels:
+            table[1:] += [of_wheels.get(slot, 0.0) for slot in self._watched.slots]
+            table[:, self._watched.flags] = np.minimum(table[:, self._watched.flags], 1.0)
+        self._trace(table)
 
     def routine(self) -> Routine | None:
         """For ticks of one substep, which can hold no jolt."""

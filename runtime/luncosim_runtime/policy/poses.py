@@ -1,8 +1,6 @@
 """Where each prim is now. One that a body carries moves with that body."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from luncosim_runtime.cosim.ports import PortTable
@@ -37,12 +35,6 @@ class Poses:
         self._entities = entities
         self._table = table
         self._fixed: dict[str, Place] = {}  # in the frame of the prim's body, or of the world
-
-    @cached_property
-    def groups(self) -> set[str]:
-        """The paths above each body."""
-        bodies = {entity.body for entity in self._entities.values() if entity.body}
-        return {str(above) for body in bodies for above in PurePosixPath(body).parents}
 
     def place(self, entity: Entity) -> Place:
         if entity.path not in self._fixed:

@@ -21,6 +21,7 @@ from luncosim_runtime.policy.poses import Poses
 from luncosim_runtime.policy.readings import Readings
 from luncosim_runtime.rhai import TICK_LIMITS, Value
 from luncosim_runtime.rhai.limits import Meter
+from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mission import Entity
 from luncosim_runtime.traverse.follower import Following
 
@@ -87,6 +88,10 @@ class World:
     @cached_property
     def poses(self) -> Poses:
         return Poses(self.entities, self.table)
+
+    @cached_property
+    def groups(self) -> Groups:
+        return Groups(self.entities, self.physics.mechanics.colliders if self.physics else ())
 
     def following(self, path: str) -> Following | None:
         """None for a vehicle that is on its wheels."""

@@ -8,8 +8,18 @@ from luncosim_core.diagnostics import Diagnostic, Location, advice, error
 from luncosim_core.launch import WireFault
 from luncosim_core.units import UnitError
 from luncosim_runtime.cosim.failures import Failure
+from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.scene.amounts import converted
+
+_JUDGING = {"report_verdict", "fail_fast"}
+_OF_ATTITUDE = ("world_rotation", "world_forward", "world_up", "world_right", "tilt_deg", "is_tipped", "steer_to")
+_READ_BY: dict[str, tuple[str, ...]] = {  # the functions that read each family of a body's ports
+    "position": ("world_pos", "distance", "arrived"),
+    **dict.fromkeys(("velocity", "speed"), ("velocity", "speed")),
+    **dict.fromkeys(("quat", "yaw", "pitch", "roll"), _OF_ATTITUDE),
+}
 
 
 def plan_failures(assembly: Assembly, faults: Sequence[WireFault], found: list[Diagnostic]) -> Iterator[Failure]:
@@ -32,6 +42,9 @@ def plan_failures(assembly: Assembly, faults: Sequence[WireFault], found: list[D
             problem = f"{fault.port} has no wire{fault.source and f' from {fault.source}'}; name a wired port"
         elif solved := next((names[it.sink] for it in wires if not assembly.ports[it.sink].writable), None):
             problem = f"the wire into {solved} is an equation of a network; fail a wire that enters the network"
+        elif at_source and (reader := _unwired_reader(assembly, wires[0].source)):
+            fix = f"have it read a wired port, or to fail only the wire, name {names[wires[0].sink]}"
+            problem = f"{reader} reads {fault.port} without a wire, so the fault would not reach it; {fix}"
         elif fault.on and fault.on not in assembly.raisable:
             problem = f"nothing can raise {fault.on}; {advice(fault.on, assembly.raisable, 'name an event')}"
         elif fault.kind == "biased" and fault.value is None:
@@ -47,3 +60,17 @@ def plan_failures(assembly: Assembly, faults: Sequence[WireFault], found: list[D
             found.append(error("bad-fault", problem, Location(f"--fault {fault.port}")))
         else:
             yield Failure(fault, tuple(wires), at_source)
+
+
+def _unwired_reader(assembly: Assembly, slot: int) -> str:
+    """A script that may act on the port. One that only judges is meant to see the truth."""
+    info, scripts = assembly.ports[slot].info, assembly.scripts
+    name = info.name.partition(".")[2].rpartition(":")[2]
+    is_of_body = info.prim in assembly.mission.mechanics.carriers
+    functions = _READ_BY.get(name.partition("_")[0], ()) if is_of_body else ()
+    for program, parsed in scripts.parsed.items():
+        own = replace(scripts, parsed={program: parsed}, strings=frozenset().union(*(it.strings for it in parsed)))
+        reads = Access(own).may_read(info.prim, info.direction, name) or calls_any(parsed, functions)
+        if reads and (calls_any(parsed, {"set", "emit", "cmd"}) or not calls_any(parsed, _JUDGING)):
+            return program.path
+    return ""

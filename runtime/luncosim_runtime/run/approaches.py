@@ -25,15 +25,17 @@ def motions(assembly: Assembly, cells: Sequence[float]) -> Iterator[Motion]:
     def read(body: str, *names: str) -> tuple[float, ...]:
         return tuple(float(cells[slots[body, "out", it]]) if (body, "out", it) in slots else 0.0 for it in names)
 
-    for body in (it.path for it in assembly.mission.mechanics.bodies):
-        yield Motion(body, read(body, *axes("position")), read(body, *axes("velocity")), any(read(body, "contact")))
+    mechanics = assembly.mission.mechanics
+    rolling = {it.carrier for vehicle in mechanics.vehicles for it in vehicle.wheels if any(read(it.path, "load"))}
+    for body in (it.path for it in mechanics.bodies):
+        touches = body in rolling or any(read(body, "contact"))
+        yield Motion(body, read(body, *axes("position")), read(body, *axes("velocity")), touches)
 
 
 def approach(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Sequence[Motion]) -> str:
     """What a body or a collider was closing on, if all of its mechanism was in flight."""
     mechanics, bodies = graph.assembly.mission.mechanics, {it.body: it for it in ending}
-    rolls = any(wheel.carrier in mechanism for vehicle in mechanics.vehicles for wheel in vehicle.wheels)
-    if rolls or any(it.touches for it in ending if it.body in mechanism):
+    if any(it.touches for it in ending if it.body in mechanism):
         return ""
     for own, other in graph.touching.pairs(prim):
         one, target = bodies.get(own.body), bodies.get(other.body)

@@ -138,13 +138,14 @@ class AssemblyFacts(SceneFacts):
             followers = self._assembly.mission.mechanics.followers
             if name in zone_events("") and followers and not self._assembly.mission.mechanics.bodies:
                 return f"{followers[0].path} {_MEETS_NOTHING}"
-            why = self.graph.touching.why_no_touch(source, of_zone=name not in zone_events(""))
-            return why or self.graph.touching.why_buried(self._zones(EventName(name, source)))
+            if name in zone_events(""):
+                return self.graph.touching.why_no_collision(source)
+            return self.graph.touching.why_no_entry(self._zones(EventName(name, source)))
         own = {key[1]: each for key, each in self.triggers.items() if key[0] == name and source in ("", key[1])}
         sources = sorted({slot for each in own.values() for trigger in each for slot in trigger.sources})
         is_alone = source or own.keys() >= self._assembly.raisable.get(name, frozenset())
         if is_alone and sources and all(map(self.graph.is_unwritten, sources)):
-            return f"nothing writes {self._assembly.ports[sources[0]].info.name}"
+            return self.graph.untouchable(sources[0]) or f"nothing writes {self._assembly.ports[sources[0]].info.name}"
         return self._describer.placeholder(sources) if is_alone else ""
 
     def _zones(self, name: EventName) -> list[Collider]:
@@ -160,7 +161,9 @@ class AssemblyFacts(SceneFacts):
         return [self._assembly.physics_slots[body, "out", "speed"] for body in sorted(self._moving(name))]
 
     def untouched(self, name: EventName, end: float) -> str:
-        crossed = self.observed.tracks.crossed
+        touching, crossed = self.graph.touching, self.observed.tracks.crossed
+        if name.name in zone_events("") and (why := touching.why_no_collision(name.source, self.observed.parted(end))):
+            return f"{name} could not come: {why}"
         for zone in (it.path for it in self._zones(name) if it.path in crossed and name.name.startswith("enter:")):
             if (tick := crossed[zone][0]) <= end:
                 what = f"{crossed[zone][1]} rolled into {zone} at {tick * self._tick_s:.4g} s"

@@ -64,6 +64,10 @@ class Observed:
         tick = ticks_in(end, 1.0)  # which rounding may have moved
         return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
 
+    def parted(self, tick: float) -> set[str]:
+        """The joints that had broken or been detached by then."""
+        return {joint for joint, then in (self.detached() | self.extremes.broken).items() if then <= tick}
+
     def broken_assert(self, prims: Collection[str], tick: float) -> str:
         """The first warning, impossible state or fast spin by that tick, of those that lead to one of the prims."""
         time = tick * self._tick_s

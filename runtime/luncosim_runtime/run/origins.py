@@ -4,16 +4,19 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.access import Access
+from luncosim_runtime.preflight.sums import adds
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.extremes import COMMANDS, FEW
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
-from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
 from luncosim_runtime.run.unwired import are_alike
+from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.verification.facts import SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
@@ -36,12 +39,19 @@ class Origins(SceneOrigins):
             inputs = self._inputs_of(output)
             for slot in (it for it in inputs if not (ports[it].driven or ports[it].initial or it in written)):
                 is_spare = any(ports[it].driven and are_alike(self._assembly, it, slot) for it in inputs)
+                is_spare = is_spare or self._is_optional(graph.models[output], slot)
                 if ports[slot].writable and not is_spare and (is_still or not graph.is_commanded(slot)):
                     what = (
                         f"nothing writes {self._name(slot)}, so {self._name(output)} was computed from its default of 0"
                     )
                     return f"{what}; wire it, or give it a value"
         return ""
+
+    def _is_optional(self, placed: Placed, slot: int) -> bool:
+        """A default of 0 that the model states, for a term beside one that it has of its own."""
+        definition = placed.model.definition
+        own = (it for it in definition.extras if placed.slots.get(it) == slot)
+        return adds(self._ports[slot].info.unit) and any(definition.variables[it].default == 0 for it in own)
 
     def unexercised(self, slots: Iterable[int], end: float) -> str:
         graph, extremes = self._graph, self._observed.extremes
@@ -55,7 +65,9 @@ class Origins(SceneOrigins):
                 and not extremes.has_moved(slot, end)
                 and not self._may_rest(slot, end)
             ):
-                return f"{self._name(slot)} never left 0, so its limit was not put to the test"
+                is_late = math.isfinite(extremes.moved_at[slot])
+                what = f"left 0 only after the last reading, at {self._time(end)}" if is_late else "never left 0"
+                return f"{self._name(slot)} {what}, so its limit was not put to the test"
         return ""
 
     def _is_idle_quantity(self, slot: int, end: float) -> bool:
@@ -81,7 +93,11 @@ class Origins(SceneOrigins):
         graph, extremes = self._graph, self._observed.extremes
         for slot in (it for it in self._behind(slots) if it in graph.of_bodies):
             prim, name = self._ports[slot].info.prim, graph.name(slot)
-            contact = self._assembly.physics_slots.get((prim, "out", "contact"))
+            if self._describer.hit_flag(slot) is not None and self._is_still_ray(slot, end):
+                moved = (it for it in self._mechanics.carriers if self._has_moved(it, end))
+                if self._shows(slots, slot) and (body := next(moved, "")):
+                    return f"no body carries {prim}, and its reading never changed while {body} moved"
+            contact = self._assembly.physics_slots.get((prim, "out", "contact_force"))
             is_shock = name == "contact_force" or self._ports[slot].info.unit == "m/s2"
             if not (is_shock and contact is not None and extremes.is_zero(contact, end) and self._shows(slots, slot)):
                 continue
@@ -97,8 +113,8 @@ class Origins(SceneOrigins):
         """A reader that also takes a reading's flag is trusted with it. One with a memory keeps what it once read."""
         graph = self._graph
         own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
-        direct = (self._parted(slot, until) for slot in sorted(own))
-        if why := next(filter(None, direct), ""):
+        direct = (self._parted(slot, until) or self._left_behind(slot, until) for slot in sorted(own))
+        if why := next(filter(None, direct), "") or self._held_apart(own, until):
             return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
@@ -106,7 +122,7 @@ class Origins(SceneOrigins):
         for path, read, remembers, start in readers:
             start = 0.0 if remembers else start
             for slot in sorted(read):
-                why = self._describer.placeholder([slot]) or self._parted(slot, until)
+                why = self._describer.placeholder([slot]) or self._parted(slot, until) or self._left_behind(slot, until)
                 if why := why or self._missed(path, slot, read | own, start, until):
                     return why
                 fresh = [(*it, start) for it in self._readers(slot) if (*it, start) not in seen]
@@ -133,6 +149,42 @@ class Origins(SceneOrigins):
         what = f"{self._name(slot)} means nothing since the joint parted at {self._time(tick)}"
         return f"{what}; end the measure by then, or measure the body"
 
+    def _held_apart(self, sources: Collection[int], until: float) -> str:
+        graph, parted = self._graph, self._observed.parted(until)
+        contacts = sorted(it for it in sources if it in graph.of_bodies and graph.name(it) in CONTACTS)
+        whys = [graph.untouchable(it, parted) for it in contacts]
+        return f"{self._name(contacts[0])} cannot leave 0: {whys[0]}" if whys and all(whys) else ""
+
+    def _left_behind(self, slot: int, until: float) -> str:
+        """A fixed ray whose reading moved is watching something."""
+        graph, info = self._graph, self._ports[slot].info
+        is_of_sky = slot in graph.of_environment and info.prim in self._sky_sensors and info.unit != "m/s2"
+        if is_of_sky or self._is_still_ray(slot, until):
+            for body in (it for it in self._groups.beside(info.prim) if self._has_moved(it, until)):
+                return f"no body carries {info.prim}, so it stayed behind when {body} moved; put it under that body"
+        return ""
+
+    def _is_still_ray(self, slot: int, until: float) -> bool:
+        prim = self._ports[slot].info.prim
+        reading = self._assembly.physics_slots.get((prim, "out", "ray_distance"))
+        if reading is None or slot not in self._graph.of_bodies or self._assembly.mission.entities[prim].body:
+            return False
+        return not self._observed.extremes.has_moved(reading, until)
+
+    def _has_moved(self, body: str, until: float) -> bool:
+        slots = (self._assembly.physics_slots.get((body, "out", it)) for it in (*axes("position"), *axes("quat")))
+        return any(self._observed.extremes.has_moved(it, until) for it in slots if it is not None)
+
+    @cached_property
+    def _sky_sensors(self) -> set[str]:
+        surroundings = self._assembly.mission.surroundings
+        here = (it for it in surroundings.probes if surroundings.place_of(it) == surroundings.site)
+        return {*here, *(it.path for it in surroundings.radios if surroundings.place_of(it.path) == surroundings.site)}
+
+    @cached_property
+    def _groups(self) -> Groups:
+        return Groups(self._assembly.mission.entities, self._mechanics.colliders)
+
     def _readers(self, slot: int) -> Iterator[tuple[str, frozenset[int], bool]]:
         """What computes a port: its path, the sources that it reads, and whether it may have a memory."""
         graph = self._graph
@@ -157,16 +209,8 @@ class Origins(SceneOrigins):
             found.append((program.path, texts, frozenset(self._graph.sources_of(read))))
         return found
 
-    def partial(self, slots: Iterable[int], end: float) -> str:
-        physics, sources = self._assembly.physics_slots, self._graph.sources_of(slots)
-        for vehicle in (
-            it for it in self._mechanics.vehicles if physics.get((it.path, "out", "contact_force")) in sources
-        ):
-            for load in filter(None, (physics.get((it.path, "out", "load")) for it in vehicle.wheels)):
-                if self._observed.extremes.has_moved(load, end):
-                    what = f"{vehicle.path}.contact_force leaves out what its raycast wheels bore"
-                    return f"{what}; measure {self._name(load)}, or the contact_force of the hull's collider"
-        return ""
+    def was_zero(self, slot: int, end: float) -> bool:
+        return self._observed.extremes.is_zero(slot, end)
 
     def clamped(self, slots: Iterable[int], end: float) -> str:
         """A command that a model computes, or that takes several values, may saturate by design."""
@@ -180,7 +224,15 @@ class Origins(SceneOrigins):
                 for value in (it for it in sorted(values) if not low <= it <= high):
                     what = f"{self._name(slot)} was {value:g}, which acts as {min(max(value, low), high):g}"
                     return f"{what}; give it a value from {low:g} to {high:g}"
+            if body in bodies and extremes.low[slot] < low == 0 and self._never_pushed(body):
+                what = f"{self._name(slot)} went down to {extremes.low[slot]:g} and never above 0, so it never pushed"
+                return f"{what}; a thruster cannot pull, so check the sign"
         return ""
+
+    def _never_pushed(self, body: str) -> bool:
+        """Of two opposed thrusters, one may well be asked for less than nothing."""
+        extremes, own = self._observed.extremes, (it for it in self._commands if it[0] == body)
+        return all(extremes.high[slot] <= 0 and max(extremes.low[slot], low) == 0 for _, slot, low, _ in own)
 
     @cached_property
     def _commands(self) -> list[tuple[str, int, float, float]]:

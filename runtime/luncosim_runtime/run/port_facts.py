@@ -50,6 +50,7 @@ class PortDescriber:
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),
             unwritten=all(map(graph.is_unwritten, sources)),
+            untouchable=next(filter(None, map(graph.untouchable, sorted(sources))), ""),
             has_default=self._assembly.ports[slot].initial != 0 and self._is_model_input(slot),
             stage=self._stage(graph.models[slot]) if slot in graph.models else None,
         )

@@ -102,10 +102,18 @@ class PortGraph:
         is_named = not {name, f"inputs:{name}", f"outputs:{name}"}.isdisjoint(assembly.scripts.written)
         return is_named or (bool(assembly.mission.routes.by_vessel) and any(name in each for each in controls))
 
+    def untouchable(self, slot: int, parted: Collection[str] | None = None) -> str:
+        """Of a port of contact: why nothing can raise it. `parted` has the joints that did; by default any may."""
+        prim, name = self.assembly.ports[slot].info.prim, self.name(slot)
+        if slot not in self.of_bodies or name not in CONTACTS:
+            return ""
+        is_borne = self.touching.meets_wheels(prim, or_is_borne=name == "contact_force")
+        return "" if is_borne else self.touching.why_untouchable(prim, parted)
+
     def is_unwritten(self, slot: int) -> bool:
         port = self.assembly.ports[slot]
-        if slot in self.of_bodies and self.name(slot) in CONTACTS:
-            return not self.touching.can_touch(port.info.prim)
+        if self.untouchable(slot):
+            return True
         has_value = port.driven or (port.owner == "physics" and port.initial != 0)
         return port.writable and not has_value and not self.is_commanded(slot)
 

@@ -49,7 +49,7 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
     for slot in read:
         yield facts.port(slot).placeholder
         if facts.port(slot).unwritten:
-            yield f"nothing writes {ports[slot].info.name}; wire it, or give it a value"
+            yield facts.port(slot).why_unwritten(ports[slot].info.name)
     yield facts.unresolved(Reliance(set(read), {tick}, False, False, []))
     yield facts.invalid(read, (), tick) or facts.fallen(read, tick, tick)
     yield facts.untested(read, tick, skipped=True)

@@ -1,13 +1,15 @@
 """Which shapes of a scene could meet another. "It never touched" shows nothing of one that could not."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.scene.mechanics import Collider, Mechanics, Shape
+from luncosim_runtime.scene.mechanics import Collider, Joint, Mechanics, Shape
+from luncosim_runtime.scene.vehicles import RaycastWheel
 
 _BURIED = 0.005  # metres
 
@@ -18,25 +20,78 @@ class Touching:
         self._solids = [it for it in mechanics.colliders if not it.zone]
         self._dynamic = {body.path for body in mechanics.bodies if not body.kinematic}
 
-    def can_touch(self, prim: str) -> bool:
-        """For a body or a collider."""
-        return any(self.pairs(prim))
-
     def pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
-        """Each of its shapes, with each that it could meet."""
+        """Each shape of a body or a collider, with each that it could meet."""
+        return (pair for pair in self._pairs(prim) if not self._barrier(*pair, None))
+
+    def why_untouchable(self, prim: str, parted: Collection[str] | None = None) -> str:
+        """What keeps a body or a collider from all others. `parted` has the joints that did; by default any may."""
+        if not any(prim in (it.path, it.body) for it in self._solids):
+            return f"{prim} has no collider"
+        return self._why_apart(self._pairs(prim), parted, f"the scene has no other collider for {prim} to touch")
+
+    def meets_wheels(self, prim: str, *, or_is_borne: bool) -> bool:
+        """Whether raycast wheels may stand on it."""
+        owners = {prim, *(it.body for it in self._solids if it.path == prim)}
+        return any(
+            (or_is_borne and prim == wheel.carrier) or owners.isdisjoint(vehicle.bodies)
+            for vehicle in self._mechanics.vehicles
+            for wheel in vehicle.wheels
+            if isinstance(wheel, RaycastWheel)
+        )
+
+    def why_no_collision(self, source: str, parted: Collection[str] | None = None) -> str:
+        """`source` is the prim that the event must come from."""
+        if source:
+            return self.why_untouchable(source, parted)
+        pairs = (pair for body in self._mechanics.bodies for pair in self._pairs(body.path))
+        return self._why_shapeless() or self._why_apart(pairs, parted, "no body has anything to collide with")
+
+    def why_no_entry(self, zones: Sequence[Collider]) -> str:
+        """A route follower enters a zone with no collider."""
+        if (why := self._why_shapeless()) or not zones:
+            return why
+        pairs = ((it, zone) for it in self._solids if it.body for zone in zones)
+        why = "" if self._mechanics.followers else self._why_apart(pairs, None, "no body has a collider")
+        return why or self._why_buried(zones)
+
+    def _pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
         own = (it for it in self._solids if prim in (it.path, it.body))
-        return ((one, other) for one in own for other in self._solids if self._can_meet(one, other))
+        return ((one, other) for one in own for other in self._solids if one.body != other.body)
 
-    def why_no_touch(self, source: str, *, of_zone: bool) -> str:
-        """What keeps collisions, or a zone, from being noticed. `source` is the prim that the event must come from."""
-        if source and not of_zone:
-            return "" if self.can_touch(source) else f"{source} has no collider that anything can touch"
-        if self._shapeless:
-            return f"{self._shapeless[0]} has no collider"
-        can_collide = any(self._can_meet(it, other) for it in self._solids if it.body for other in self._solids)
-        return "" if of_zone or can_collide else "no body has anything to collide with"
+    def _why_apart(self, pairs: Iterable[tuple[Collider, Collider]], parted: Collection[str] | None, none: str) -> str:
+        first = ""
+        for pair in pairs:
+            if not (why := self._barrier(*pair, parted)):
+                return ""
+            first = first or f"{pair[0].path} passes through {pair[1].path}, since {why}"
+        return first or none
 
-    def why_buried(self, zones: Sequence[Collider]) -> str:
+    def _barrier(self, one: Collider, other: Collider, parted: Collection[str] | None) -> str:
+        """The filter of both engines."""
+        if not other.zone and self._dynamic.isdisjoint((one.body, other.body)):
+            return "each is kinematic or static"
+        sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
+        if any(one.path in a and other.path in b for a, b in sides):
+            return "physics:filteredPairs or a collision group keeps them apart"
+        for joint in self._joints.get(frozenset((one.body or one.path, other.body or other.path)), ()):
+            if parted is not None and joint.path not in parted:
+                return f"{joint.path} joins them, and its physics:collisionEnabled is not true"
+        return ""
+
+    @cached_property
+    def _joints(self) -> dict[frozenset[str], list[Joint]]:
+        """Those that keep a body from another, or from a static prim. A vehicle releases its couplings unseen."""
+        found, couplings = defaultdict(list), {path for it in self._mechanics.vehicles for path in it.couplings}
+        for joint in (it for it in self._mechanics.joints if not (it.bodies_collide or it.path in couplings)):
+            for pair in (joint.bodies, *product(joint.bodies, joint.fixture)):
+                found[frozenset(pair)].append(joint)
+        return found
+
+    def _why_shapeless(self) -> str:
+        return f"{self._shapeless[0]} has no collider" if self._shapeless else ""
+
+    def _why_buried(self, zones: Sequence[Collider]) -> str:
         """The ground that keeps every body from those zones, if there is one."""
         covers = [self._cover(_corners(it.shape)) if it.shape.kind != "plane" else "" for it in zones]
         return f"{zones[0].path} lies wholly under {covers[0]}; move it up" if covers and all(covers) else ""
@@ -60,14 +115,6 @@ class Touching:
             if (own.min(axis=0) <= flat.min(axis=0)).all() and (own.max(axis=0) >= flat.max(axis=0)).all():
                 return slab.path
         return ""
-
-    def _can_meet(self, one: Collider, other: Collider) -> bool:
-        sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
-        return (
-            one.body != other.body
-            and not self._dynamic.isdisjoint((one.body, other.body))
-            and not any(one.path in a and other.path in b for a, b in sides)
-        )
 
     @cached_property
     def _shapeless(self) -> list[str]:

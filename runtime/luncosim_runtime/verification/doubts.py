@@ -160,7 +160,6 @@ class Doubts:
             or self._muted(probes)
             or self._averaged(watch)
             or self._unfed(probes, end)
-            or (self._ports.facts.origins.partial(_measured(probes), end) if has_room else "")
             or self._ports.facts.origins.clamped(self.slots(probes), end)
             or self._on_its_side(watch)
             or self.misreadings.doubt(watch, verdict, end)
@@ -317,9 +316,12 @@ class Doubts:
     def _unexercised(self, probes: Sequence[MeasureProbe], end: float) -> str:
         """A count or a flag that stays at 0 says something. A quantity does so only for a sound reason."""
         origins, lasting = self._ports.facts.origins, [it for it in probes if end and not it.measure.ends_itself]
-        still = _measured([it for it in probes if end and it.measure.take != "first" and self._stayed_zero(it)])
-        quantities = [slot for slot in still if (unit := self._ports.unit(slot)) and unit.dimension]
-        why = origins.unmet(_measured(lasting), end) or origins.unexercised(quantities, end)
+        why = origins.unmet(_measured(lasting), end)
+        for probe in (it for it in probes if end and it.measure.take != "first" and not it.minus):
+            last, slots = min(end, self._series[probe.measure.window].last_read(probe)), _measured([probe])
+            if last and all(origins.was_zero(it, last) for it in slots):
+                quantities = [slot for slot in slots if (unit := self._ports.unit(slot)) and unit.dimension]
+                why = why or origins.unexercised(quantities, last)
         return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 
     def _nothing_to_compare(self, watch: ClauseWatch) -> str:

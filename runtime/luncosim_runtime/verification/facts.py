@@ -36,6 +36,7 @@ class PortFacts(Struct, frozen=True):
     starts_blank: bool = False  # it tells of the tick before, so at tick 0 it holds a zero that means nothing
     stillness: str = ""  # why it cannot change, if the scene keeps it from that
     is_contact: bool = False
+    untouchable: str = ""  # why nothing can raise the contact behind it
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
     seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
@@ -47,6 +48,11 @@ class PortFacts(Struct, frozen=True):
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
     stage: TriggerStage | None = None  # the model that computes it
+
+    def why_unwritten(self, name: str) -> str:
+        if self.untouchable:
+            return f"{name} cannot leave 0: {self.untouchable}"
+        return f"nothing writes {name}; wire it, or give it a value"
 
 
 class Cause(Struct, frozen=True):
@@ -125,9 +131,9 @@ class SceneOrigins:
         """The reading behind them that meant nothing at some time that bears on those ticks."""
         return ""
 
-    def partial(self, slots: Iterable[int], end: float) -> str:
-        """The load that one of them leaves out."""
-        return ""
+    def was_zero(self, slot: int, end: float) -> bool:
+        """From the start to that tick."""
+        return False
 
     def clamped(self, slots: Iterable[int], end: float) -> str:
         """The fixed command behind them that its actuator cannot follow."""

@@ -67,8 +67,7 @@ class Ports:
             if facts.placeholder:
                 return facts.placeholder
             if facts.unwritten:
-                fix = "give the body a collider to touch" if facts.is_contact else "wire it, or give it a value"
-                return f"nothing writes {name}; {fix}"
+                return facts.why_unwritten(name)
             if until == 0 and facts.starts_blank:
                 return f"{name} has no value before the first step; lengthen the case"
             if until and facts.first_sample > in_ticks(until, probe.tick_s):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_core.unit_slips import unit_slip
 from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
+from luncosim_runtime.modelica.checks.extras import extras
 from luncosim_runtime.modelica.checks.feeds import feeds
 from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
@@ -37,6 +38,7 @@ def with_findings(program: Program, model: Model) -> Program:
         switched_off=off,
         equations=pack(stated.of_model, _differences(temperatures)),
         feeds=feeds(model.context.flat),
+        extras=extras(model.context.flat),
         derives=derives(program, reach),
         unused=idle,
         gates=gates(model.context.flat),

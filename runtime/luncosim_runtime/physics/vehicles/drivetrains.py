@@ -44,6 +44,7 @@ class Drivetrains:
         ]
         self._carriers = [wheel.carrier for wheel in formulas.raycast]
         self._stood_on: list[tuple[int, int]] = []  # wheels, and the bodies under them
+        self._treads: list[tuple[int, Collider]] = []  # wheels, and the shapes under them
         joints = {joint.path: index for index, joint in enumerate(symbols.mechanics.joints)}
         self._hinges = [joints[wheel.hinge] for wheel in formulas.physical]
         self._kingpins = [joints[wheel.kingpin] for wheel in formulas.physical if wheel.steering]
@@ -74,6 +75,11 @@ class Drivetrains:
             for kingpin, angle in zip(self._kingpins, results["angles"].tolist(), strict=True):
                 engine.servo(kingpin, angle)
 
+    def borne(self) -> list[tuple[str, Collider, float]]:
+        """For each raycast wheel on the ground in this tick: its carrier, what it stood on, and its load."""
+        memory = self._memory.data
+        return [(self._carriers[wheel], under, memory[wheel * MEMORY_WIDTH + 1]) for wheel, under in self._treads]
+
     def stop_wheels(self, carriers: Collection[str]) -> None:
         for index, carrier in enumerate(self._carriers):
             if carrier in carriers:
@@ -91,11 +97,13 @@ class Drivetrains:
     def _find_grounds(self) -> None:
         probe, grounds = self._engine.probe, self._grounds.data
         self._stood_on.clear()
+        self._treads.clear()
         for index, ((reach, sees), (start, way)) in enumerate(zip(self._struts, self._rays.tolist(), strict=True)):
             ground: tuple[float, ...] = _NO_GROUND
             if hit := probe(start, way, reach, sees):
                 motion = self._stand_on(index, hit.collider.body, hit.point) if hit.collider.body else (0, 0, 0, 0)
                 ground = reach - hit.distance, *hit.normal, *motion
+                self._treads.append((index, hit.collider))
             elif terrain := self._engine.terrain:
                 terrain.check_wheel(self._carriers[index], start, way, reach)
             _GROUND.pack_into(grounds, index * _GROUND.size, *ground)

@@ -4,7 +4,7 @@ import math
 
 from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.commands import command
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, number, prim_of
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, number, posed, prim_of
 from luncosim_runtime.policy.misses import Rule, always, is_ignored
 from luncosim_runtime.policy.navigation import Status, drop_goal, head_for
 from luncosim_runtime.policy.steering import CONTROLS, STOPPED, course_to
@@ -45,7 +45,7 @@ def brake(caller: Caller, target: Value) -> Value:
 @host
 def steer_to(caller: Caller, target: Value, point: Value) -> float | None:
     world = caller.world
-    entity, goal = prim_of(caller, target), as_vector(point)
+    entity, goal = posed(caller, target, should_move=True), as_vector(point)
     if not (entity and goal):
         return None
     return course_to(world.poses.place(entity), goal, world.piloting.handling(entity.path)).steer

@@ -8,7 +8,7 @@ from luncosim_runtime.cosim.ports import PortError, choice_number
 from luncosim_runtime.cosim.wires import sum_at
 from luncosim_runtime.policy.conduct import START_S
 from luncosim_runtime.policy.functions.components import component
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, prim_of, text
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, posed, prim_of, text
 from luncosim_runtime.policy.misses import is_compared, is_ignored
 from luncosim_runtime.rhai import RhaiError, Value, clone, to_json
 from luncosim_runtime.rhai.uses import DROPPED, KEPT, Use, place_of_running_call, uses_of_running_call
@@ -73,6 +73,8 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
         if grounds:
             grounds.note_read(caller.path, slot, world.clock.tick, world.table.cells)
         return world.table.cells[slot]
+    if key.startswith("Transform"):
+        posed(caller, target)
     return _unless_compared(caller, component(caller, entity, key), f"{entity.path} has no port", key, ports)
 
 

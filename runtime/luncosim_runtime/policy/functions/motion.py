@@ -3,27 +3,26 @@
 import math
 
 from luncosim_runtime.policy.arguments import as_vector
-from luncosim_runtime.policy.functions.registry import Caller, host, number, prim_of
+from luncosim_runtime.policy.functions.registry import Caller, host, not_carried, number, posed, prim_of
 from luncosim_runtime.policy.misses import Rule, is_untested, is_used
 from luncosim_runtime.rhai import Value
-from luncosim_runtime.scene.mission import Entity
 from luncosim_runtime.scene.vectors import FORWARD, RIGHT, UP, Numbers, angle_between, direction_of, rotated
 
 
 @host
 def world_pos(caller: Caller, target: Value) -> list[float] | None:
-    entity = prim_of(caller, target)
+    entity = posed(caller, target)
     return list(caller.world.poses.place(entity).position) if entity else None
 
 
 @host
 def world_rotation(caller: Caller, target: Value) -> list[float] | None:
-    entity = prim_of(caller, target)
+    entity = posed(caller, target)
     return caller.world.poses.place(entity).rotation if entity else None
 
 
 def _in_world(caller: Caller, target: Value, axis: Numbers | None) -> list[float] | None:
-    entity = prim_of(caller, target)
+    entity = posed(caller, target)
     return [*rotated(caller.world.poses.place(entity).turn, axis)] if entity and axis else None
 
 
@@ -44,7 +43,7 @@ def world_right(caller: Caller, target: Value) -> list[float] | None:
 
 @host
 def tilt_deg(caller: Caller, target: Value) -> float:
-    _refuse_stand_in(caller, target)
+    posed(caller, target, should_move=True)
     up = world_up(caller, target)
     return math.degrees(angle_between(up, UP)) if up else -1.0
 
@@ -65,19 +64,8 @@ def joint_lock_error_deg(caller: Caller, first: Value, first_axis: Value, second
 def _velocity(caller: Caller, target: Value, is_unnoticed: Rule) -> list[float] | None:
     entity = prim_of(caller, target)
     if entity and not entity.body:
-        caller.missed(lambda: _not_carried(entity), is_unnoticed)
+        caller.missed(lambda: not_carried(entity), is_unnoticed)
     return caller.world.poses.velocity(entity) if entity else None
-
-
-def _not_carried(entity: Entity) -> str:
-    return f"no body carries {entity.path}, so it never moves; name a rigid body, or a prim on one"
-
-
-def _refuse_stand_in(caller: Caller, target: Value) -> None:
-    """A ramp has a tilt. But a group of bodies stays behind when they move, and so does a script's own prim."""
-    entity = caller.world.entity(target)
-    if entity and not entity.body and (entity.path == caller.path or entity.path in caller.world.poses.groups):
-        caller.missed(lambda: _not_carried(entity), is_used)
 
 
 @host
@@ -93,11 +81,14 @@ def speed(caller: Caller, target: Value) -> float:
 @host
 def distance(caller: Caller, first: Value, second: Value) -> float:
     a, b = world_pos(caller, first), world_pos(caller, second)
+    ends = [it for it in map(caller.world.entity, (first, second)) if it and not it.body]
+    for end in (it for it in ends if len(ends) == 2 and caller.world.groups.beside(it.path)):
+        posed(caller, end.id, should_move=True)
     return math.dist(a, b) if a and b else -1.0
 
 
 @host
 def arrived(caller: Caller, target: Value, point: Value, radius: Value) -> bool:
-    _refuse_stand_in(caller, target)
+    posed(caller, target, should_move=True)
     here, goal, reach = world_pos(caller, target), as_vector(point), number(radius, "a radius")
     return math.dist(here, goal) <= reach if here and goal else False

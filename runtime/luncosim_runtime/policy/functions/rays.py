@@ -9,7 +9,7 @@ from luncosim_core.commands import CommandError
 from luncosim_runtime.physics.engine import RayError
 from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.motion import world_forward, world_pos
-from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
+from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number, posed
 from luncosim_runtime.policy.rays import cast, first_hit, height_at
 from luncosim_runtime.rhai import RhaiError, Value
 from luncosim_runtime.scene.mechanics import Collider
@@ -42,6 +42,7 @@ def raycast(caller: Caller, origin: Value, direction: Value, reach: Value) -> di
 def obstacle_ahead(caller: Caller, target: Value, reach: Value) -> bool:
     if not caller.world.entity(target):
         raise RhaiError("there is no such prim to look ahead from; check the path given to find")
+    posed(caller, target, should_move=True)
     start, way = (expect(read(caller, target), list, "a pose") for read in (world_pos, world_forward))
     with casting(caller):
         return is_blocked(caller, target, start, way, number(reach, "a distance"))

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 from luncosim_core.diagnostics import advice
 from luncosim_runtime.policy.arguments import expect, number
-from luncosim_runtime.policy.misses import Rule, is_untested
+from luncosim_runtime.policy.misses import Rule, is_untested, is_used
 from luncosim_runtime.policy.world import World
 from luncosim_runtime.rhai import FnPtr, RhaiError, Value
 from luncosim_runtime.rhai.display import shown
@@ -20,7 +20,9 @@ __all__ = [
     "expect",
     "host",
     "meter",
+    "not_carried",
     "number",
+    "posed",
     "prim_of",
     "text",
     "unsupported",
@@ -73,6 +75,24 @@ def prim_of(caller: Caller, target: Value, is_unnoticed: Rule = is_untested) -> 
             lambda: f"there is no prim {target[:200]}; {advice(target[:200], paths, 'correct the path')}", is_unnoticed
         )
     return entity
+
+
+def posed(caller: Caller, target: Value, *, should_move: bool = False) -> Entity | None:
+    """A prim whose pose is read. A ramp has one, but a group of bodies stays behind when they move.
+
+    A prim beside them may be a waypoint, and the script's own a beacon, unless the call is one for things that move.
+    """
+    entity = prim_of(caller, target)
+    if entity and not entity.body:
+        groups, is_own = caller.world.groups, entity.path == caller.path
+        is_beside = should_move and groups.beside(entity.path)
+        if groups.beneath(entity.path) or is_beside or (is_own and (should_move or entity.type == "Scope")):
+            caller.missed(lambda: not_carried(entity), is_used)
+    return entity
+
+
+def not_carried(entity: Entity) -> str:
+    return f"no body carries {entity.path}, so it never moves; name a rigid body, or a prim on one"
 
 
 def unsupported(message: str) -> RhaiError:
