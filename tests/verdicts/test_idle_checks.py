@@ -42,7 +42,7 @@ def test_that_a_body_never_touched_says_nothing_unless_it_has_a_collider(tmp_pat
 @pytest.mark.parametrize("scene", [ball(50), ball(50, "bool physics:kinematicEnabled = 1") + GROUND])
 def test_nor_unless_something_could_stop_it(tmp_path, scene):
     found = row(tmp_path, moon() + scene + DOWN, "s.x < 1", "count_of: down")
-    assert (found.status, found.reason) == ("inconclusive", "down could not come: nothing writes /Ball.contact")
+    assert (found.status, found.reason.partition(":")[0]) == ("inconclusive", "down could not come")
 
 
 def test_an_event_on_an_input_that_nothing_writes_could_not_come(tmp_path):

@@ -161,3 +161,25 @@ def test_only_the_ground_is_in_contact_under_raycast_wheels(tmp_path, prim, stat
 def test_the_shock_of_a_rover_that_is_dropped(tmp_path, height, reason):
     stage = scene(False, ground(), Rover().text(height=height))
     check(tmp_path, stage, "s.x <= 50 [m/s^2]", "port: /Rover.acceleration_y, abs: true", reason)
+
+
+WELD = 'def PhysicsFixedJoint "H" {{\n rel physics:body1 = </B>\n point3f physics:localPos0 = (0, 2, 0)\n{}\n}}\n'
+
+
+@pytest.mark.parametrize(
+    ("stage", "reason"),
+    [
+        (ball(2, "bool physics:kinematicEnabled = true\n"), "kinematic body that nothing moves"),
+        (ball(2) + WELD.format(""), "fixes it to the world"),
+        (ball(2) + WELD.format("float physics:breakForce = 1e6"), None),
+        (ball(2) + WELD.format("") + program("P", "p.rhai"), None),
+    ],
+)
+def test_the_height_of_a_body_that_cannot_move(tmp_path, stage, reason):
+    check(tmp_path, stage, "s.x >= 1 [m]", "port: /B.position_y", reason, PARTING)
+
+
+@pytest.mark.parametrize(("target", "reason"), [(45, "far past its stops"), (1.7, None)])
+def test_a_hinge_that_is_sent_to_degrees(tmp_path, target, reason):
+    lines = f"float physics:lowerLimit = 0\n float physics:upperLimit = 90\n float inputs:angle = {target}"
+    check(tmp_path, ball(2) + DECK + hinge(lines), "s.x >= 0.5 [rad]", "port: /H.angle, take: last", reason)

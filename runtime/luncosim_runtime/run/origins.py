@@ -17,6 +17,7 @@ from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
+from luncosim_runtime.scene.mechanics import Joint
 from luncosim_runtime.verification.facts import SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
@@ -114,7 +115,7 @@ class Origins(SceneOrigins):
         graph = self._graph
         own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
         direct = (self._parted(slot, until) or self._left_behind(slot, until) for slot in sorted(own))
-        if why := next(filter(None, direct), "") or self._held_apart(own, until):
+        if why := next(filter(None, direct), "") or self._held_apart(own, until) or self._welded(own):
             return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
@@ -154,6 +155,23 @@ class Origins(SceneOrigins):
         contacts = sorted(it for it in sources if it in graph.of_bodies and graph.name(it) in CONTACTS)
         whys = [graph.untouchable(it, parted) for it in contacts]
         return f"{self._name(contacts[0])} cannot leave 0: {whys[0]}" if whys and all(whys) else ""
+
+    def _welded(self, sources: Collection[int]) -> str:
+        """Only if that is all that they read. A joint that could break, or that was detached, was put to the test."""
+        if not (sources and all(map(self._graph.is_of_motion, sources))):
+            return ""
+        loose = {*self._observed.detached(), *(path for it in self._mechanics.vehicles for path in it.couplings)}
+        welds = [it for it in self._mechanics.joints if it.kind == "fixed" and min(it.strength) == math.inf]
+        held, pending = {"": ""}, [""]  # each body, with the joint that holds its chain to the world
+        for body in pending:
+            for joint in (it for it in welds if body in it.bodies and it.path not in loose):
+                for other in set(joint.bodies) - held.keys():
+                    held[other] = held[body] or joint.path
+                    pending.append(other)
+        prims = sorted(self._ports[it].info.prim for it in sources)
+        if not all(it in held for it in prims):
+            return ""
+        return f"{prims[0]} cannot move, since {held[prims[0]]} fixes it to the world; give that joint two bodies"
 
     def _left_behind(self, slot: int, until: float) -> str:
         """A fixed ray whose reading moved is watching something."""
@@ -219,7 +237,7 @@ class Origins(SceneOrigins):
         bodies = {prim for slot in graph.sources_of(slots) for prim in graph.mechanisms.get(slot, ())}
         for body, slot, low, high in self._commands:
             values = [it for it, tick in extremes.levels[slot].items() if tick <= end]
-            is_fixed = len(values) <= FEW and graph.sources_of([slot]).isdisjoint(graph.models)
+            is_fixed = len(values) <= FEW and (slot in slots or graph.sources_of([slot]).isdisjoint(graph.models))
             if (body in bodies or slot in slots) and is_fixed:
                 for value in (it for it in sorted(values) if not low <= it <= high):
                     what = f"{self._name(slot)} was {value:g}, which acts as {min(max(value, low), high):g}"
@@ -227,6 +245,18 @@ class Origins(SceneOrigins):
             if body in bodies and extremes.low[slot] < low == 0 and self._never_pushed(body):
                 what = f"{self._name(slot)} went down to {extremes.low[slot]:g} and never above 0, so it never pushed"
                 return f"{what}; a thruster cannot pull, so check the sign"
+        return next(filter(None, (self._past_stops(it) for it in self._mechanics.joints if bodies & {*it.bodies})), "")
+
+    def _past_stops(self, joint: Joint) -> str:
+        """A target a little past a stop holds the hinge against it. One that is half a turn past is in other units."""
+        extremes, slot = self._observed.extremes, self._assembly.physics_slots.get((joint.path, "in", "angle"))
+        if slot is None or not self._graph.sources_of([slot]).isdisjoint(self._graph.models):
+            return ""
+        low, high = joint.freedoms[0].low, joint.freedoms[0].high
+        for target in (it for it in (extremes.low[slot], extremes.high[slot]) if it):
+            if not low - math.pi <= target <= high + math.pi:
+                what = f"{joint.path} was sent to {target:g} rad, far past its stops at {low:.3g} and {high:.3g} rad"
+                return f"{what}; give the angle in radians"
         return ""
 
     def _never_pushed(self, body: str) -> bool:

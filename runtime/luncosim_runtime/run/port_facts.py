@@ -108,7 +108,7 @@ class PortDescriber:
         if mechanics.planar and self._graph.name(slot) in _OUT_OF_PLANE:
             return "in a planar scene; measure X, Y or roll, or make the scene 3D"
         body = next((it for it in mechanics.bodies if it.kinematic and it.path == prim), None)
-        if body and self._graph.is_speed(slot) and not any((*body.velocity, *body.angular_velocity)):
+        if body and self._graph.is_of_motion(slot) and not any((*body.velocity, *body.angular_velocity)):
             places = (self._assembly.physics_slots[prim, "in", name] for name in axes("position"))
             if not any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in places):
                 return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"

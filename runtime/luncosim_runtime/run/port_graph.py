@@ -26,6 +26,7 @@ _IN_THE_SKY = {
     "deg": 90.0,
 }  # by the last word of a probe's or a radio's port
 _SPEEDS = ("speed", "vertical_speed", "horizontal_speed", *axes("velocity"))
+_MOTION = {*_SPEEDS, "yaw", "pitch", "roll", *axes("position"), *axes("acceleration"), *axes("angvel"), *axes("quat")}
 
 
 class PortGraph:
@@ -58,6 +59,11 @@ class PortGraph:
 
     def is_speed(self, slot: int) -> bool:
         return slot in self.of_bodies and self.name(slot) in _SPEEDS
+
+    def is_of_motion(self, slot: int) -> bool:
+        """Whether it says where a body is, or how it moves."""
+        is_of_body = slot in self.of_bodies and self.name(slot) in _MOTION
+        return is_of_body and self.assembly.ports[slot].info.prim in self.assembly.mission.mechanics.carriers
 
     def is_size(self, slot: int) -> bool:
         made = self.made_of(slot)
