@@ -24,6 +24,7 @@ SCENE = ticking(0.25) + prim(
     kind="Xform",
 )
 BIAS = "faults: [{biased: /W/Source.y, value: 1, at: 0.25}]"
+AT_SINK = BIAS.replace("Source.y", "Sink.u")
 WAIT = "if this.task == () {{ this.task = wait_for({}); }}"
 SET = 'set(find("/W/Apart"), "u", {})'
 
@@ -49,8 +50,8 @@ def study(tmp_path, monkeypatch, capsys):
     [
         (BIAS, "Source", "0", True),
         (BIAS, "Sink", "0", False),
-        (BIAS, "Apart", SET.format('get(find("/W/Source"), "y")'), True),
-        (BIAS, "Apart", 'let it = find("/W/Source"); ' + SET.format('get(it, "y")'), True),
+        (AT_SINK, "Apart", SET.format('get(find("/W/Source"), "y")'), True),
+        (AT_SINK, "Apart", 'let it = find("/W/Source"); ' + SET.format('get(it, "y")'), True),
         (BIAS, "Apart", SET.format('get(find("/W/Sink"), "outputs:y")'), False),
         (BIAS, "Apart", 'for it in ["Sink"] {' + SET.format('get(find("/W/" + it), "y")') + "}", False),
         ("vary: {/W/Sink.inputs:k: {grid: [1, 2]}}", "Source", "0", True),

@@ -14,6 +14,10 @@ from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.scene.amounts import converted
 
 _JUDGING = {"report_verdict", "fail_fast"}
+_FINDING = {  # each gives a prim that the script need not name
+    *("parent", "children", "list_entities", "all_of_type", "entities_in_radius"),
+    *("nearest", "nearest_where", "farthest_where"),
+}
 _OF_ATTITUDE = ("world_rotation", "world_forward", "world_up", "world_right", "tilt_deg", "is_tipped", "steer_to")
 _READ_BY: dict[str, tuple[str, ...]] = {  # the functions that read each family of a body's ports
     "position": ("world_pos", "distance", "arrived"),
@@ -71,6 +75,9 @@ def _unwired_reader(assembly: Assembly, slot: int) -> str:
     for program, parsed in scripts.parsed.items():
         own = replace(scripts, parsed={program: parsed}, strings=frozenset().union(*(it.strings for it in parsed)))
         reads = Access(own).may_read(info.prim, info.direction, name) or calls_any(parsed, functions)
+        ends = filter(None, (it.rpartition("/")[2] for it in own.strings))
+        has_prim = info.prim in (program.owner, program.path) or info.prim.rpartition("/")[2].startswith((*ends,))
+        reads = reads and (has_prim or calls_any(parsed, _FINDING))
         if reads and (calls_any(parsed, {"set", "emit", "cmd"}) or not calls_any(parsed, _JUDGING)):
             return program.path
     return ""
