@@ -3,11 +3,12 @@
 import pytest
 
 from judged import judged_twin, ran
+from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch, WireFault
 from luncosim_runtime.run.setup import set_up
 from physics.stages import ground
 from twins import program, run, write_twin
-from vehicles.rovers import Rover, scene
+from vehicles.rovers import Rover, commands, scene
 from verification.test_origins import AT, GROUND, RAY, SUN, ball, check, probe
 
 DECK = f'def Cube "Deck" (prepend apiSchemas = ["PhysicsCollisionAPI"]) {{\n{AT.format((0, -9, 0))}}}\n'
@@ -183,3 +184,16 @@ def test_the_height_of_a_body_that_cannot_move(tmp_path, stage, reason):
 def test_a_hinge_that_is_sent_to_degrees(tmp_path, target, reason):
     lines = f"float physics:lowerLimit = 0\n float physics:upperLimit = 90\n float inputs:angle = {target}"
     check(tmp_path, ball(2) + DECK + hinge(lines), "s.x >= 0.5 [rad]", "port: /H.angle, take: last", reason)
+
+
+@pytest.mark.parametrize(("drive", "reason"), [(80, "acts as 1"), (0.8, None)])
+def test_a_wheel_that_is_driven_in_per_cent(tmp_path, drive, reason):
+    rover = Rover().text(commands(throttle=1)).replace(".connect = </Rover.outputs:drive_left>", f" = {drive}", 1)
+    check(tmp_path, scene(False, ground(), rover), "s.x <= 5 [m/s]", "port: /Rover.speed", reason)
+
+
+def test_a_factor_on_a_gearboxs_shaft_is_refused(tmp_path):
+    ratio = "float lunco:gearbox:ratio"
+    rover = Rover().text().replace(ratio, f"double lunco:factor:torque = 2\n{ratio}")
+    with pytest.raises(InputError, match="what a shaft carries"):
+        run(write_twin(tmp_path, scene(False, ground(), rover), {}), 1)

@@ -54,6 +54,8 @@ class Traction:
         self._start: Values | None = None
         self._since: dict[str, int] = {}  # the first tick of each thing that has happened
         clamped = slots("in", own, "throttle", "steer") if vehicle.outputs else []
+        demands = set(slots("in", wheels, "drive") + slots("in", motors, "demand"))
+        clamped += sorted(demands.difference(wire.sink for wire in assembly.wires))
         self._settings: dict[int, dict[float, int]] = {slot: {} for slot in clamped}  # each value's first tick
         self._lead_in = LeadIn()
         self._read = [*self._throttles, *self._steers, *self._brakes, *self._loads, *self._torques, *self._position]

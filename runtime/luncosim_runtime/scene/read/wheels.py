@@ -50,6 +50,9 @@ def read_motors(reading: Reading, wheels: Mapping[Prim, Prim]) -> dict[str, Moto
         source = reading.by_path.get(str(paths[0].GetPrimPath())) if len(paths) == 1 else None
         if not source or "LunCoMotorAPI" not in source.schemas:
             raise gearbox.refusal(name, "is not wired to one motor; wire it to a motor's outputs:torque")
+        for scaling, plain in (("lunco:factor:torque", 1.0), ("lunco:offset:torque", 0.0)):
+            if gearbox.number(scaling, plain) != plain:
+                raise gearbox.refusal(scaling, "cannot change what a shaft carries; set the ratio or the efficiency")
         if gearboxes.setdefault(source.path, gearbox) is not gearbox:
             raise gearbox.refusal(name, f"is the second gearbox of {source.path}; keep one", "unsupported")
 
