@@ -26,6 +26,8 @@ _SPELLINGS = {"Nm": "(newton*meter)", "Nms": "(newton*meter*second)", "Ns": "(ne
 _SPELLINGS |= {"°C": "degC", "°F": "degF", "°": "degree", "%": "percent", "degRk": "degR", "AU": "au"}
 _SPELLINGS |= {"amps": "ampere", "pu": "dimensionless", "bool": "dimensionless"}
 _LOGARITHMIC = re.compile(r"dB\w*|Np")
+DECIBEL_ZEROS = {"dBW": 0.0, "dBm": -30.0}  # of each level, in dBW
+DECIBEL_GAINS = ("dB", "dBi")
 _DIFFERENCE = "delta_"
 _TEMPERATURE = (("temperature", 1.0),)
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
@@ -133,6 +135,11 @@ def level_of(text: str) -> str:
 
 def is_logarithmic(text: str) -> bool:
     return bool(_LOGARITHMIC.search(text))
+
+
+def decibel_shift(source: str, target: str) -> float:
+    """What to add to a level to count it from the other reference. 0 unless both are such levels."""
+    return DECIBEL_ZEROS[source] - DECIBEL_ZEROS[target] if {source, target} <= DECIBEL_ZEROS.keys() else 0.0
 
 
 def defined(name: str, factor: float, base: str, offset: float) -> str:

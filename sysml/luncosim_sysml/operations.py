@@ -13,9 +13,19 @@ from luncosim_sysml.agreement import (
     refuse_likely_degrees,
     require_plain,
 )
+from luncosim_sysml.decibels import decibel_sum
 from luncosim_sysml.elements import ModelError
 from luncosim_sysml.quantities import ONE, TEMPERATURE
-from luncosim_sysml.temperatures import aligned, is_on_scale_of, multiple, settle, signed_sum, weighed_sum, with_levels
+from luncosim_sysml.temperatures import (
+    aligned,
+    is_on_scale_of,
+    multiple,
+    require_one_zero,
+    settle,
+    signed_sum,
+    weighed_sum,
+    with_levels,
+)
 from luncosim_sysml.terms import (
     NEAR_ZERO,
     Sort,
@@ -53,6 +63,8 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
     if _any_unknown(name, "number", left, right):
         return build(name, "any", left, right)
     if name in ("+", "-"):
+        if in_decibels := decibel_sum(name, left, right):
+            return in_decibels
         if (left.value, left.notation, right.notation) == (1, "bare", "parts"):
             left = replace(left, notation="")  # `1 - loss` is the whole less a share of it
         total = weighed_sum(name, left, right, signed_sum(name, left, right))
@@ -69,6 +81,7 @@ def arithmetic(name: str, left: Term, right: Term) -> Term:
     else:
         unit = (quantities.multiply if name == "*" else quantities.divide)(left.unit, right.unit)
     product = replace(build(name, "number", left, right, unit=unit), notation=product_notation(name, left, right, unit))
+    require_one_zero(name, left, right)
     for term, factor in ((left, right), (right, left)):
         if term.unit.dimension == unit.dimension == TEMPERATURE:
             return multiple(term, factor.value if name == "*" else 1 / (factor.value or math.nan), product)

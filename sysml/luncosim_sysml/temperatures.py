@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from luncosim_sysml.agreement import (
     require_agreement,
 )
+from luncosim_sysml.decibels import on_one_reference
 from luncosim_sysml.elements import ModelError
 from luncosim_sysml.quantities import TEMPERATURE
 from luncosim_sysml.terms import (
@@ -16,6 +17,7 @@ from luncosim_sysml.terms import (
     Term,
     build,
     constant,
+    described,
     is_bare_zero,
     like,
 )
@@ -111,6 +113,19 @@ def weighed_sum(name: str, left: Term, right: Term, total: Term) -> Term:
     return replace(total, is_multiple=True)
 
 
+def require_one_zero(name: str, left: Term, right: Term) -> None:
+    """A number in °C enters a product as a difference. Beside a level, or in a power, it is as likely to be a level."""
+    for term, other in ((left, right), (right, left)):
+        is_open = term.zero or (term.is_multiple and term.unit.offset)
+        is_level = other.holds_level or other.temperature in ("absolute", "unstated")
+        if is_open and (is_level or name == "**" or (name == "*" and other.zero)):
+            message = f"{described(term)} may be a level or a difference here; write it in K, or in '°C_abs'"
+            raise ModelError("ambiguous-temperature", message)
+        is_ratio = name == "/" and term.unit.dimension == other.unit.dimension
+        if is_ratio and other.holds_level and not term.holds_level and _DEGREES.search(term.unit.text):
+            raise ambiguous_zero(term.unit.text)
+
+
 def with_levels(product: Term, *factors: Term) -> Term:
     """A level enters a product in kelvins, as in a gas law. Beside a time, it may count from another zero."""
     levels = [it for it in factors if it.temperature == "absolute" or (it.temperature == "unstated" and it.unit.offset)]
@@ -138,6 +153,7 @@ def is_on_scale_of(port: Term, limit: Term) -> bool:
 
 def aligned(left: Term, right: Term) -> tuple[Term, Term]:
     """Two values on one footing, so that they can be compared."""
+    left, right = on_one_reference(left, right)
     require_agreement(left, right)
     if TEMPERATURE not in (left.unit.dimension, right.unit.dimension):
         for one, other in ((left, right), (right, left)):

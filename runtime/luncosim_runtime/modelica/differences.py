@@ -81,7 +81,9 @@ def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:
         options = options - _CONSTANTS or {"reference" if "reference" in options else "small"}
     if len(options) != 1:
         return "unclear" if options else None
-    return "level" if options.issubset(formula.as_level) else options.pop()
+    # What a state follows converts nothing, so the ice point is one more reference.
+    kind = options.pop()
+    return "level" if ("reference" if kind == "conversion" else kind) in formula.as_level else kind
 
 
 def _of_sum(terms: Sequence[tuple[Formula, Kind]], rescales: bool) -> Kind:

@@ -57,7 +57,7 @@ class CarriedUnits:
         if not (needs_converting or self._loses_a_unit()):
             return
         assert self._solver  # making it gathers the equations
-        for place_past in dict.fromkeys(self._unfollowed) if needs_converting else ():
+        for place_past in dict.fromkeys(self._unfollowed):
             what = "units cannot be followed here, as the script nests too deeply or makes too many calls"
             yield error("unit-mismatch", f"{what}; split the expression with `let`, or split the script", place_past)
         by_line: dict[tuple[str, int], Diagnostic] = {}  # a slip shows in each expression that holds it
@@ -141,10 +141,11 @@ class CarriedUnits:
         return self._solver.problem(equation) if any(map(_is_any_of, terms)) else problem
 
     def _passes_on(self, equation: Equation) -> bool:
-        """Whether it only copies, limits or adds, or gives a rate."""
+        """Whether it only copies, limits or adds, gives a rate, or defines a variable by a product with no number."""
         products = (it for it in t.operations(equation.left, equation.right) if it.name in ("*", "/", "^", "sqrt"))
         is_lag = any(it.name == "der" for it in t.operations(equation.left))
-        return is_lag or not any(products)
+        is_forward = self._solver.reason(equation.left) is equation and t.TIME not in t.within(equation.right)
+        return is_lag or not any(products) or (is_forward and bool(self._unit_of(equation.right)))
 
     def _units_of_scripts(self) -> Iterator[str]:
         """Those that scripts may meet other than in a port whose name they spell."""

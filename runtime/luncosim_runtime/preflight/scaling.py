@@ -1,9 +1,18 @@
 """What a wire does to its value: the units' conversion, the author's factor and offset, or both."""
 
 from contextlib import suppress
-from math import isclose
+from math import isclose, log
 
-from luncosim_core.units import UnitError, as_difference, conversion, has_levels, is_difference, parse_unit
+from luncosim_core.units import (
+    DECIBEL_ZEROS,
+    UnitError,
+    as_difference,
+    conversion,
+    decibel_shift,
+    has_levels,
+    is_difference,
+    parse_unit,
+)
 
 Scaling = tuple[float, float]  # a factor, then an offset
 UNSCALED: Scaling = (1.0, 0.0)
@@ -42,8 +51,12 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
         return UNSCALED
     try:
         relative = is_difference(source) or is_difference(sink)
-        factor, offset = needed = conversion(parse_unit(source), parse_unit(sink), difference=relative)
+        shift = decibel_shift(source, sink)
+        needed = (1.0, shift) if shift else conversion(parse_unit(source), parse_unit(sink), difference=relative)
+        factor, offset = needed
     except UnitError as problem:
+        if any(one in DECIBEL_ZEROS and _is_power(other) for one, other in ((source, sink), (sink, source))):
+            raise ScalingError("no factor converts between decibels and a power; convert it in a model") from None
         if authored is None or _converts_nothing(authored):
             raise ScalingError(f"{problem}; fix the wire, or convert it yourself with lunco:factor:{port}") from None
         if ratio := hidden_ratio(source, sink, authored[0]):
@@ -62,6 +75,8 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
         return needed
     if (isclose(factor, 1) and not offset) or _is_conversion(authored, needed):
         return UNSCALED
+    if authored and _is_efficiency(authored, needed):
+        return needed
     # A pure number becomes an angle or an amount of data by a gain, which is no conversion.
     if "1" in (source, sink) and not (is_share(source) or is_share(sink) or _converts_nothing(authored)):
         return UNSCALED
@@ -93,6 +108,19 @@ def doubt_of_ratio(ratio: float) -> str:
 def _converts_nothing(authored: Scaling) -> bool:
     """A change of sign, or an offset alone. A factor of 1 by itself can only mean that the number is to stay."""
     return abs(authored[0]) == 1 and authored != UNSCALED
+
+
+def _is_power(unit: str) -> bool:
+    with suppress(UnitError):
+        return parse_unit(unit).dimension == parse_unit("W").dimension
+    return False
+
+
+def _is_efficiency(authored: Scaling, needed: Scaling) -> bool:
+    """Between prefixes, a factor this near to 1 is no attempt at the conversion."""
+    thousands = log(abs(needed[0]), 1000)
+    is_prefix = round(thousands) != 0 and isclose(thousands, round(thousands))
+    return is_prefix and 0.5 <= abs(authored[0]) < 1 and not (authored[1] or needed[1])
 
 
 def _is_conversion(authored: Scaling | None, needed: Scaling) -> bool:

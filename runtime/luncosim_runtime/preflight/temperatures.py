@@ -36,6 +36,7 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
     if mild := [it for it in plan.drafts if found.get(_key(it)) == "small" and _zero(it.unit)]:
         levels = kinds(formulas | {_key(draft): Formula("reference") for draft in mild})
         found |= {name: "reference" for name, kind in found.items() if kind == "small" and levels[name] != "small"}
+    found |= {name: "reference" for name, kind in found.items() if kind == "conversion"}  # a level like any other
     shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
     for draft in plan.drafts:
         kind = found.get(_key(draft))

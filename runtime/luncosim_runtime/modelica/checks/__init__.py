@@ -19,7 +19,7 @@ from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import UndefinedStringError
 from luncosim_runtime.modelica.program import Program
-from luncosim_runtime.modelica.units.equations import disagreements
+from luncosim_runtime.modelica.units.equations import disagreements, evident_differences
 from luncosim_runtime.modelica.units.packing import pack
 
 
@@ -36,7 +36,7 @@ def with_findings(program: Program, model: Model) -> Program:
         program,
         ruled_out=ruled_out,
         switched_off=off,
-        equations=pack(stated.of_model, _differences(temperatures)),
+        equations=pack(stated.of_model, _differences(stated, temperatures)),
         feeds=feeds(model.context.flat),
         extras=extras(model.context.flat),
         derives=derives(program, reach),
@@ -54,13 +54,14 @@ def unit_errors_of_refused(model: Model) -> tuple[Diagnostic, ...]:
     return ()
 
 
-def _differences(temperatures: dict[str, Formula]) -> set[str]:
-    return {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+def _differences(stated: Statements, temperatures: dict[str, Formula]) -> set[str]:
+    found = {name for name, kind in kinds(temperatures).items() if kind == "difference"}
+    return found | evident_differences(stated.of_model, found) if temperatures else found
 
 
 def _units(model: Model, stated: Statements) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
     temperatures = formulas(stated.variables, stated.of_model)
-    differences = _differences(temperatures)
+    differences = _differences(stated, temperatures)
     own = [it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard]
     # A loop, or a class with several instances, repeats its mistake.
     found = {it.location: it for it in disagreements(own, differences)}

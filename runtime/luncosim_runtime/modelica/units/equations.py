@@ -17,10 +17,11 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.unit_slips import LABEL, with_labels
-from luncosim_core.units import Unit, is_logarithmic
+from luncosim_core.units import Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.units.decibels import check_references
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
-from luncosim_runtime.modelica.units.levels import beside_level, check_levels
+from luncosim_runtime.modelica.units.levels import beside_level
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -31,6 +32,7 @@ from luncosim_runtime.modelica.units.measures import (
     product_of,
     sum_of,
 )
+from luncosim_runtime.modelica.units.origins import Origins, definitions, is_port, passed_on
 
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
@@ -53,18 +55,36 @@ class _Product(Struct, frozen=True):
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
 _ICE_POINT = 273.15
+_SHARE = 0.5  # stands for an input with no unit, which is no conversion
 _DECIBELS = (("decibels", 1.0),)
 SECONDS = t.Variable("", "s", "function")
 
 
 def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
     units = Units(differences, _definitions(stated))
+    defined = definitions(stated)
+    origins, carriers = Origins(units.of, units.may_hold_offset, defined), passed_on(stated, defined)
     for statement in stated:
         try:
-            units.judge(statement.left, statement.right)
+            units.equate(statement.left, statement.right)
+            origins.judge(statement.left, statement.right)
+            origins.judge_balance(statement.left, statement.right, statement.left in carriers)
         except DisagreementError as problem:
             place = "this connection" if statement.kind in ("connection", "flow") else f"`{statement.at.text}`"
             yield error("equation-units", f"in {place}, {problem}", statement.at.location)
+
+
+def evident_differences(stated: Sequence[t.Statement], known: Collection[str]) -> set[str]:
+    """The variables in degC or degF whose definitions hold no zero, as `T - T0` and `Q * R` do."""
+    units, found = Units(known, {}), set[str]()
+    for variable, value in definitions(stated).items():
+        assert isinstance(variable, t.Variable)
+        if variable.unit and variable.is_level is None and has_levels(variable.unit):
+            with suppress(DisagreementError):
+                own, measure = units.of(variable), units.of(value)
+                if own and own.unit.offset and measure and measure.levels is not None:
+                    found.update([] if any(count for _, count in measure.levels) else [variable.name])
+    return found
 
 
 def _definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
@@ -124,7 +144,7 @@ class Units:
 
     def judge(self, left: t.Term, right: t.Term) -> None:
         self.equate(left, right)
-        check_levels(left, right, self.of)
+        Origins(self.of, self.may_hold_offset, {}).judge(left, right)
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):
@@ -136,9 +156,7 @@ class Units:
             self.of(right if _is_lag(left, right) else left)
         else:
             self._added([(left, False), (right, True)], is_closed=True)
-            copied = (self.of(it) for it in (left, right) if isinstance(it, t.Variable))
-            if {it.unit.text for it in copied if it} == {"dBm", "dBW"}:
-                raise DisagreementError("dBm and dBW start from different zeros; dBm is dBW + 30")
+            check_references(left, right, self._definitions)
             match left:
                 case t.Operation("der", [t.Variable(unit="")]):
                     for part in self._products(right):
@@ -167,7 +185,7 @@ class Units:
     def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> Measure | None:
         found = [negative(self.of(it)) if sign else self.of(it) for it, sign in summands]
         self._check_offset(summands, is_closed)
-        settled = found if is_closed else beside_level(summands, found, self._may_hold_offset)
+        settled = found if is_closed else beside_level(summands, found, self.may_hold_offset)
         if (whole := sum_of(settled, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
                 for part in () if measure else self._products(term):
@@ -175,7 +193,7 @@ class Units:
                     _check_numbers(part, whole.unit)
         return whole
 
-    def _may_hold_offset(self, term: t.Term) -> bool:
+    def may_hold_offset(self, term: t.Term) -> bool:
         if isinstance(term, t.Variable):
             return not term.unit and term.value is None and term not in self._plain
         return isinstance(term, t.Call) or (isinstance(term, t.Operation) and not term.name)
@@ -188,6 +206,8 @@ class Units:
             return [_Product(Measure(_PURE), gains=(gain,))]
         if isinstance(term, t.Variable) and not (term.is_real or term.is_constant or term.unit):  # a count
             return [_Product(Measure(_PURE), (1,))]
+        if not self._infers and t.is_unitless(term) and is_port(term, "input"):
+            return [_Product(Measure(_PURE), gains=(_SHARE,))]
         if term in self._definitions:
             return self._through(term)
         match term:
@@ -217,26 +237,27 @@ class Units:
                 return [_Product(Measure(_PURE), (1,))]
             case _:
                 return []
-        # A number that is added has the unit of the rest. But 1 plus something of any unit is a share.
+        # A number that is added has the unit of the rest. But where the rest may have any unit, it is a factor too.
         found = [
             it for part in parts if _plain_number(part) is None and _gain(part) is None for it in self._products(part)
         ]
-        is_share = isinstance(term, t.Sum) and 1 in map(_plain_number, parts) and all(it.is_open for it in found)
-        return found + [_Product(Measure(_PURE), (1,))] * is_share
+        if all(it.is_open or it.measure.unit == _PURE for it in found):
+            numbers = (it for it in parts if _plain_number(it) is not None or _gain(it) is not None)
+            found += [it for number in numbers for it in self._products(number)]
+        return found
 
     def _through(self, variable: t.Term) -> list[_Product]:
         if variable not in self._inferred and self._links < _MOST_LINKS:
             self._inferred[variable] = []  # for a loop
             self._links += 1
             with suppress(DisagreementError):  # its own equation reports that
-                self._inferred[variable] = self._telling(self._definitions[variable])
+                found = self._products(self._definitions[variable])[:_MOST_PRODUCTS]
+                self._inferred[variable] = [it for it in found if _tells(it) or not _has_unit(_tidy(it))]
             self._links -= 1
         return self._inferred.get(variable, [])
 
     def _telling(self, term: t.Term) -> list[_Product]:
-        # In a pure number such as `angle / 10`, the number may well have the unit of the rest.
-        found = self._products(term)[:_MOST_PRODUCTS]
-        return [it for it in found if it.measure.unit.dimension or not (it.numbers or it.gains)]
+        return list(filter(_tells, self._products(term)[:_MOST_PRODUCTS]))
 
     def _powers(self, base: t.Term, power: float) -> list[_Product]:
         return [
@@ -331,6 +352,15 @@ class Units:
         return None
 
 
+def _tells(found: _Product) -> bool:
+    """In a pure number such as `angle / 10`, the number may well have the unit of the rest."""
+    return bool(found.measure.unit.dimension) or not found.is_open
+
+
+def _has_unit(unit: Unit) -> bool:
+    return bool(re.search(r"[^\d.^/()e+-]", unit.text))
+
+
 def _is_constant(term: t.Term) -> bool:
     return isinstance(term, t.Variable) and term.is_constant
 
@@ -368,7 +398,7 @@ def _check_numbers(found: _Product, wanted: Unit) -> None:
         return
     written = [it for it in found.numbers if it in numbers]
     # With no unit left to convert, the numbers are the value.
-    if re.search(r"[^\d.^/()e+-]", unit.text) and (factor := missing_factor(unit, written, wanted, gains)):
+    if _has_unit(unit) and (factor := missing_factor(unit, written, wanted, gains)):
         raise DisagreementError(
             f"{wanted.text} and {unit.text} differ in scale (1 {unit.text} is {factor:.6g} {wanted.text}), "
             "and no number in the term converts them; write that factor, or use one unit"
@@ -385,7 +415,9 @@ def _check_rate(found: _Product) -> None:
 
 
 def _tidy(found: _Product) -> Unit:
-    return replace(found.measure.unit, text=re.sub(r"^(1\.)+|[./]1\b", "", found.measure.unit.text))
+    text = re.sub(r"\([1./]+\)", "1", found.measure.unit.text)
+    text = re.sub(r"^(1[./])*1\.|[./]1\b", "", text)
+    return replace(found.measure.unit, text=text)
 
 
 def _gain(term: t.Term) -> float | None:

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from luncosim_core.units import Unit, UnitError, conversion
 
 _COEFFICIENT = math.log(3)  # how far a conversion may be off, when one number holds it and a coefficient too
@@ -17,6 +19,7 @@ _ROUNDED = 0.02  # as in 6.28 or 57
 _SMALL = math.log(10)  # a number up to this is a coefficient, with no conversion folded into it
 _GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars
 _PER_MINUTE = re.compile(r"\(?(?:1/min|min-1)\)?")
+_LONE = re.compile(r"[^\W\d]+")  # one symbol
 _PER_SECOND = Unit("1/s", (("time", -1.0),))
 
 
@@ -61,8 +64,9 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Se
         return None
     if not wanted.dimension and bool(_ANGLE.search(unit.text)) != bool(_ANGLE.search(wanted.text)):
         return None  # a slope for each degree
+    is_rate = bool(unit.rotation and wanted.rotation)
     try:
-        factor, _ = conversion(unit, wanted)
+        factor, _ = conversion(replace(unit, rotation=""), replace(wanted, rotation="") if is_rate else wanted)
     except UnitError:  # the numbers carry a unit
         return None
     if wanted.rotation and _PER_MINUTE.fullmatch(unit.text):
@@ -70,17 +74,28 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Se
     # A formula may count turns or radians.
     both = f"{unit.text} {wanted.text}"
     is_open = _CYCLE.search(both) and not (_TURN.search(both) and _PER_RADIAN.search(both))
-    turns = (0, 1, -1) if is_open else (0,)
+    turns: tuple[int, ...] = (0, 1, -1) if is_open else (0,)
+    if is_rate:  # but here both say which
+        turns = ((unit.rotation == "cycles") - (wanted.rotation == "cycles"),)
+    is_lone = is_rate or bool(wanted.dimension and _LONE.fullmatch(unit.text))
     needs = [math.log(factor) + turn * math.log(math.tau) for turn in turns]
     sizes = [math.log(abs(it)) for it in numbers]
     of_gains = [math.log(abs(it)) for it in gains]
     plain = [it for it in of_gains if any(abs(abs(it) - part) < _EXACT for part in _PARTS)][:_MOST_NUMBERS]
     for need in needs:
-        if _may_convert(sizes, need) or any(abs(it - need) < _EXACT for it in of_gains):
+        if (_converts if is_lone else _may_convert)(sizes, need) or any(abs(it - need) < _EXACT for it in of_gains):
             return None
         if plain and any(abs(it - need) < _ROUNDED for it in _subsets([*sizes, *plain][-_MOST_NUMBERS:])):
             return None
-    return factor
+    return math.exp(needs[0])
+
+
+def _converts(sizes: Sequence[float], need: float) -> bool:
+    """A quantity by itself takes the very number. A divisor may also halve it, as from a diameter to a radius."""
+    needs = (need, need - math.log(2)) if need < 0 else (need,)
+    turns = [it for it in sizes if abs(abs(it) - math.log(math.pi)) < _EXACT]  # as in `4 * pi * f`
+    chosen = [0, *_subsets(sizes), *(it + math.copysign(math.log(2), it) for it in turns)]
+    return any(abs(it - each) < _ROUNDED for it in chosen for each in needs)
 
 
 def _subsets(sizes: Sequence[float]) -> list[float]:

@@ -1,6 +1,7 @@
 """The units of expressions, and how they add and multiply."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from luncosim_core.units import Dimension, Unit, UnitError, conversion, parse_unit
 
 Levels = tuple[tuple[float, int], ...]
+_RATE = (("time", -1.0),)
 
 
 class Measure(Struct, frozen=True):
@@ -104,23 +106,17 @@ def product_of(first: Measure | None, second: Measure | None, power: int) -> Mea
     one, other = first.unit, second.unit
     text = f"{one.text}{'.' if power > 0 else '/'}{_grouped(other)}"
     dimension = _dimension([*one.dimension, *((name, power * size) for name, size in other.dimension)])
-    unit = Unit(text, dimension, one.scale * other.scale**power)
+    # A pure number leaves a rate counting what it did: cycles, turns or radians.
+    kept = one if _is_pure(other) else other if _is_pure(one) and power > 0 else None
+    rotation = kept.rotation if kept and kept.dimension == _RATE else ""
+    unit = Unit(text, dimension, one.scale * other.scale**power, rotation=rotation)
     # A gain leaves a temperature on its scale.
     scaled = first if not other.dimension else second if not one.dimension and power > 0 else None
     return Measure(unit, scaled.levels, likely=scaled.likely) if scaled else Measure(unit)
 
 
-def is_offset_level(term: Measure | None) -> bool:
-    """Whether it is a level on a scale whose zero is not nothing."""
-    levels = (term.levels or ()) if term else ()
-    return any(zero and count for zero, count in levels) and bool(sum(count for _, count in levels))
-
-
-def not_absolute(use: str, term: Measure) -> DisagreementError:
-    return DisagreementError(
-        f"{use} needs an absolute temperature, not {term.unit.text}; convert it to K, "
-        "or mark a difference with annotation(absoluteValue = false)"
-    )
+def _is_pure(unit: Unit) -> bool:
+    return not (unit.dimension or unit.rotation) and not re.search("rad|deg|rev|°", unit.text)
 
 
 def power_of(term: Measure, power: float) -> Measure | None:

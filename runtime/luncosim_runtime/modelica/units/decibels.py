@@ -1,0 +1,56 @@
+"""A level in dBm or dBW counts from a reference, and a gain counts from none. The references must cancel."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice, product
+
+from luncosim_core.units import DECIBEL_GAINS, DECIBEL_ZEROS
+from luncosim_runtime.modelica.units import terms as t
+from luncosim_runtime.modelica.units.levels import value_of
+from luncosim_runtime.modelica.units.measures import DisagreementError
+
+_Signed = Sequence[tuple[t.Term, int]]
+_MOST_SUMS, _MOST_TERMS, _MOST_LINKS = 16, 64, 4
+
+
+def check_references(left: t.Term, right: t.Term, definitions: Mapping[t.Term, t.Term]) -> None:
+    variables = (it for it in t.within(left, right) if isinstance(it, t.Variable))
+    if not any(map(_reference, t.within(*(definitions.get(it, it) for it in variables)))):
+        return
+    for summands in _sums(t.Sum([(left, False), (right, True)]), 1, definitions, _MOST_LINKS):
+        levels = [(name, sign) for it, sign in summands if (name := _reference(it))]
+        rest = [(it, sign) for it, sign in summands if not _reference(it)]
+        if sum(sign for _, sign in levels):
+            # A number or a logarithm may be a level too.
+            if all(isinstance(it, t.Variable) and it.unit in DECIBEL_GAINS for it, _ in rest):
+                raise DisagreementError(
+                    f"the levels in {levels[0][0]} do not balance; a level and a gain in dB make a level, "
+                    "one level less another is in dB, and powers add only in W"
+                )
+        elif need := sum(sign * DECIBEL_ZEROS[name] for name, sign in levels):
+            numbers = [sign * (value_of(it) or 0) for it, sign in rest if not getattr(it, "unit", "")]
+            if not any(math.isclose(it, need) for it in (*numbers, sum(numbers))):
+                raise DisagreementError("dBm and dBW start from different zeros; dBm is dBW + 30, so write that number")
+
+
+def _reference(term: t.Term) -> str:
+    """Also of a density, such as dBm/Hz."""
+    name = re.split(r"\W", term.unit)[0] if isinstance(term, t.Variable) and term.unit.startswith("dB") else ""
+    return name if name in DECIBEL_ZEROS else ""
+
+
+def _sums(term: t.Term, sign: int, definitions: Mapping[t.Term, t.Term], links: int) -> list[_Signed]:
+    """One for each branch that it may take."""
+    match term:
+        case t.Sum(summands):
+            parts = [_sums(it, -sign if negated else sign, definitions, links) for it, negated in summands]
+            sums = ([it for part in chosen for it in part] for chosen in islice(product(*parts), _MOST_SUMS))
+            return [it if len(it) <= _MOST_TERMS else [(t.UNKNOWN, 1)] for it in sums]
+        case t.Choice(options, [_, *_]) | t.Operation("min" | "max", [_, _] as options):
+            return [it for option in options for it in _sums(option, sign, definitions, links)][:_MOST_SUMS]
+        case t.Operation(name, operands) if name in t.KEEPS_UNIT and name not in ("abs", "sum"):
+            return _sums(operands[t.KEEPS_UNIT[name]], sign, definitions, links)
+        case t.Variable() if links and term in definitions and t.UNKNOWN not in t.parts(definitions[term]):
+            return _sums(definitions[term], sign, definitions, links - 1)
+    return [[(term, sign)]]
