@@ -58,7 +58,7 @@ SOUND = [
     ("1/s", "y = rate"), ("rad/s", "y = 2 * pi * revs / 60"), ("1/min", "y = 30 * rate / pi"),
     ("m/s", "y = pace / 3.6"), ("N", "y = 9.81 * mass"), ("m", "y = 0.9 * length"), ("m/s", "y = 10 * pace / 3.6"),
     ("J", "y = mass * (pace / 3.6)^2 / 2"), ("J", "y = 0.0386 * mass * pace^2"), ("m2", "y = pi * (bore / 2000)^2"),
-    ("kW", "y = 0.05 * power / 1000"), ("1", "y = 0.1 * angle"), ("s", "y = 1 / pitch"), ("rad/s", "y = 2 * pi * pitch"),
+    ("kW", "y = 0.5 * power / 1000"), ("1", "y = 0.1 * angle"), ("s", "y = 1 / pitch"), ("rad/s", "y = 2 * pi * pitch"),
     ("Hz", "y = rate / (2 * pi)"), ("Hz", "y = spin / 60"), ("s", "y = 60 / spin"), ("%", "y = 100 * ratio"),
     ("%", "y = 2 * 3"), ("deg", "y = 1 / 2"), ("N", "y = 3 * length + 5 * bore"), ("degF", "y = 1.8 * celsius + 32"),
     ("m", "y = 0 * far"), ("Hz", "y = 0.2 * speed / length"),

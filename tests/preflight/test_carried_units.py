@@ -136,3 +136,9 @@ def test_a_script_carries_units(refusals, body, refused):
     )
     script = f'fn read(name) {{ get(find("/A"), name) }}\nfn on_tick(me) {{ {body} }}'
     assert refusals(scene, **{"p.rhai": script}) == ["unit-mismatch"] * refused
+
+
+@pytest.mark.parametrize(("source", "refused"), [("A", 0), ("N", 1)])
+def test_a_product_with_no_number_carries_its_quantity(refusals, source, refused):
+    model = 'model P input Real u; parameter Real v(unit = "V") = 28; output Real y = u * v; end P;'
+    assert refusals(through(source, "P.mo", "u", "y", "W"), **{"P.mo": model}) == ["unit-mismatch"] * refused

@@ -68,3 +68,10 @@ def test_a_level_that_a_model_converts_stays_a_level(tmp_path):
 def test_what_cannot_be_decided_is_refused_only_where_it_matters(tmp_path, capsys, output):
     assert [code for code, *_ in problems(capsys, twin(tmp_path, "delta_K", [output]))] == ["unit-mismatch"]
     assert problems(capsys, twin(tmp_path, "delta_K", [output], "mK")) == []
+
+
+def test_a_state_that_follows_the_ice_point_is_a_level(tmp_path):
+    model = """model Box parameter Real air(unit = "K") = 273.15, tau(unit = "s") = 5;
+      output Real y(unit = "K", start = 293.15, fixed = true); equation tau * der(y) = air - y; end Box;"""
+    scene = program("B", "Box.mo") + prim("End", port("y", "degC"), wire("outputs:y", "/B.outputs:y"))
+    assert samples(run(write_twin(tmp_path, scene, {"Box.mo": model}), 0))["/End.y"][0] == pytest.approx(20)
