@@ -166,3 +166,10 @@ def test_a_port_is_followed_under_its_long_name(refusals, name, unit, codes):
     scene = program("M", "M.mo") + prim("C", stated("inputs:u = 0", "W")) + program("P", "p.rhai")
     model = f'model M output Real p(unit = "{unit}") = 2; end M;'
     assert refusals(scene, **{"M.mo": model, "p.rhai": tick(put(f'get(find("/M"), "{name}")'))}) == codes
+
+
+@pytest.mark.parametrize(("depth", "codes"), [(3, set()), (70, {"unit-mismatch"})])
+def test_a_script_in_si_that_cannot_be_followed_is_refused(refusals, depth, codes):
+    scene = prim("C", stated("inputs:u = 0", "W")) + program("P", "p.rhai")
+    calls = "".join(f"fn f{at}(x) {{ f{at + 1}(x) }}\n" for at in range(depth)) + f"fn f{depth}(x) {{ x }}\n"
+    assert refusals(scene, **{"p.rhai": calls + tick(put("f0(1.0)"))}) == codes

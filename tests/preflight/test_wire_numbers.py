@@ -67,7 +67,7 @@ def test_a_scaled_wire_converts_once(tmp_path, source, sink, factor, offset, exp
 @pytest.mark.parametrize(
     ("source", "sink", "factor", "offset"),
     [
-        ("kW", "W", 0.9, None),
+        ("kW", "W", 900, None),
         ("kW", "W", 500, None),
         ("kW", "W", None, 5),
         ("degC", "K", None, 5),
