@@ -30,7 +30,9 @@ WRONG = [
     ("Hz", "0.9 * rate"), ("Hz", "2 * pi * rate"), ("rad/s", "band / (2 * pi)"), ("rpm", "band * 9.55"),
     ("W", "50 * kw"), ("W", "duty * kw"), ("W", "(0.9 + 0.001 * time) * kw"), ("W", "(0.5 + 0.1 * sin(time)) * kw"),
     ("W", "(if time > 1 then 1 else 0.5) * kw"), ("W", "x# * kw", "Real x# = 0.5 + 0.1 * sin(time);"),
-    ("W", "min(1, duty) * kw"), ("W", "500 * share * kw"),
+    ("W", "min(1, duty) * kw"), ("W", "500 * share * kw"), ("dBm", "0.9 * sent"), ("W", "0.001 * sent"),
+    ("rad", "x#", 'Real x#(unit = "rad"); equation der(x#) = band; public'),
+    ("J", "x#", 'Real x#(unit = "J"); equation der(x#) = kb * c * band; public'),
 ]  # fmt: skip
 SOUND = [
     ("W", "sigma * (c + 273.15)^4"), ("W", "sigma * (c + k0)^4"), ("W", "kb * (c + ice) * band"),
@@ -50,6 +52,9 @@ SOUND = [
     ("rad/s", "2 * pi * band * (1 + 0.001 * time)"), ("rad/s", "4 * pi * band"), ("rpm", "60 * share * band"),
     ("Hz", "eta * rate / 2 / pi"), ("rad/s", "share * rate"), ("W", "50 * kw * 1000"), ("kW", "part * kw"),
     ("W", "(0.9 + 0.001 * time) * kw * 1e3"), ("W", "(if time > 1 then 1000 else 0) * kw"), ("W", "part * w"),
+    ("dBm", "(sent + sent) / 2"), ("dBm", "3 * sent - 2 * (floor + 30)"), ("W", "10^((sent - 30) / 10)"),
+    ("deg", "x#", 'Real x#(unit = "deg"); equation der(x#) = 6 * spin; public'),
+    ("rad", "x#", 'Real x#(unit = "rad"); equation der(x#) = 2 * pi * band + rate; public'),
 ]  # fmt: skip
 
 

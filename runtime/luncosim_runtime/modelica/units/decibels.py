@@ -10,7 +10,7 @@ from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.levels import value_of
 from luncosim_runtime.modelica.units.measures import DisagreementError
 
-_Signed = Sequence[tuple[t.Term, int]]
+_Signed = Sequence[tuple[t.Term, float]]
 _MOST_SUMS, _MOST_TERMS, _MOST_LINKS = 16, 64, 4
 
 
@@ -21,16 +21,16 @@ def check_references(left: t.Term, right: t.Term, definitions: Mapping[t.Term, t
     for summands in _sums(t.Sum([(left, False), (right, True)]), 1, definitions, _MOST_LINKS):
         levels = [(name, sign) for it, sign in summands if (name := _reference(it))]
         rest = [(it, sign) for it, sign in summands if not _reference(it)]
-        if sum(sign for _, sign in levels):
+        if abs(sum(sign for _, sign in levels)) > 1e-9:
             # A number or a logarithm may be a level too.
             if all(isinstance(it, t.Variable) and it.unit in DECIBEL_GAINS for it, _ in rest):
                 raise DisagreementError(
                     f"the levels in {levels[0][0]} do not balance; a level and a gain in dB make a level, "
                     "one level less another is in dB, and powers add only in W"
                 )
-        elif need := sum(sign * DECIBEL_ZEROS[name] for name, sign in levels):
+        elif need := round(sum(sign * DECIBEL_ZEROS[name] for name, sign in levels), 9):
             numbers = [sign * (value_of(it) or 0) for it, sign in rest if not getattr(it, "unit", "")]
-            if not any(math.isclose(it, need) for it in (*numbers, sum(numbers))):
+            if not any(math.isclose(it, need, rel_tol=1e-6) for it in (*numbers, sum(numbers))):
                 raise DisagreementError("dBm and dBW start from different zeros; dBm is dBW + 30, so write that number")
 
 
@@ -40,7 +40,7 @@ def _reference(term: t.Term) -> str:
     return name if name in DECIBEL_ZEROS else ""
 
 
-def _sums(term: t.Term, sign: int, definitions: Mapping[t.Term, t.Term], links: int) -> list[_Signed]:
+def _sums(term: t.Term, sign: float, definitions: Mapping[t.Term, t.Term], links: int) -> list[_Signed]:
     """One for each branch that it may take."""
     match term:
         case t.Sum(summands):
@@ -49,6 +49,10 @@ def _sums(term: t.Term, sign: int, definitions: Mapping[t.Term, t.Term], links: 
             return [it if len(it) <= _MOST_TERMS else [(t.UNKNOWN, 1)] for it in sums]
         case t.Choice(options, [_, *_]) | t.Operation("min" | "max", [_, _] as options):
             return [it for option in options for it in _sums(option, sign, definitions, links)][:_MOST_SUMS]
+        case t.Operation("*", [one, other]) if number := t.number_of(one) or t.number_of(other):
+            return _sums(other if t.number_of(one) else one, sign * number, definitions, links)
+        case t.Operation("/", [above, below]) if number := t.number_of(below):
+            return _sums(above, sign / number, definitions, links)
         case t.Operation(name, operands) if name in t.KEEPS_UNIT and name not in ("abs", "sum"):
             return _sums(operands[t.KEEPS_UNIT[name]], sign, definitions, links)
         case t.Variable() if links and term in definitions and t.UNKNOWN not in t.parts(definitions[term]):

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.unit_slips import LABEL, with_labels
-from luncosim_core.units import Unit, has_levels, is_logarithmic
+from luncosim_core.units import DECIBEL_ZEROS, Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.decibels import check_references
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
@@ -57,6 +57,7 @@ _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
 _ICE_POINT = 273.15
 _SHARE = 0.5  # stands for an input with no unit, which is no conversion
 _DECIBELS = (("decibels", 1.0),)
+_WATTS = (("length", 2.0), ("mass", 1.0), ("time", -3.0))
 SECONDS = t.Variable("", "s", "function")
 
 
@@ -340,7 +341,9 @@ class Units:
         if function in t.KEEPS_UNIT:
             return first
         if function == "der":
-            return product_of(replace(first, levels=()), Measure(_SECOND), -1)
+            rate = product_of(replace(first, levels=()), Measure(_SECOND), -1)
+            is_angle = not first.unit.dimension
+            return replace(rate, unit=replace(rate.unit, rotation=first.unit.rotation)) if rate and is_angle else rate
         if function == "sqrt":
             return power_of(first, 0.5)
         if function in _OF_PURE_NUMBERS and not first.is_time:
@@ -369,6 +372,8 @@ def _check_quantity(part: _Product, whole: Measure) -> None:
     """Only a number makes one quantity of another. What a label means is not known, so a 1 does not convert it."""
     own = part.measure.unit.dimension
     is_labelled = any(name.startswith(LABEL) for name, _ in own) and {*part.numbers, *part.gains} == {1}
+    if own == _DECIBELS and whole.unit.dimension == _WATTS and _tidy(part).text in DECIBEL_ZEROS:
+        raise DisagreementError("no factor converts decibels to a power; 10^(x / 10) does")
     if own and own != whole.unit.dimension and not part.measure.is_time and (is_labelled or not part.is_open):
         sum_of([whole, part.measure], is_closed=False)
 

@@ -58,7 +58,8 @@ class Origins:
 
     def judge_balance(self, left: t.Term, right: t.Term, is_passed_on: bool) -> None:
         """A multiple of a level must meet another, or make a temperature. A variable may carry it to where it does."""
-        if is_passed_on or any(it.name == "der" for it in t.operations(left, right)):
+        states = [state for it in t.operations(left, right) if it.name == "der" for state in it.operands]
+        if is_passed_on or (states and (t.signed(right, False)[1:] or any(map(self._weight, states)))):
             return
         weight = self._weight(right) if left in self._definitions else self._balance(left, right)
         if not (weight and weight.is_scaled):
