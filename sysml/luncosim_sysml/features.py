@@ -1,5 +1,7 @@
 """What a feature's type says about its values, and the term for a feature that is measured."""
 
+import math
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,12 +14,14 @@ from luncosim_sysml.terms import Sort, Temperature, Term
 
 _TEMPERATURES: dict[str, Temperature] = {"temperatureDifference": "difference", "celsiusTemperature": "absolute"}
 _NUMBER_TYPES = frozenset({"Real", "Rational", "Integer", "Natural", "Positive", "Number"})
+_LEAST = {"Integer": -math.inf, "Natural": 0, "Positive": 1}
 _MAGNITUDES = ((("mass", 1.0),), (("length", 1.0), ("time", -1.0)))
 
 
 class FeatureType(Struct, frozen=True):
     sort: Sort = "any"
     quantity: str = ""  # its name in ISQ
+    whole: str = ""  # its type, if that has only whole numbers
 
     @property
     def unit(self) -> Unit | None:
@@ -56,7 +60,8 @@ def feature_type(model: Model, feature: Element) -> FeatureType:
         elif general.name in ("Boolean", "String"):
             return FeatureType("boolean" if general.name == "Boolean" else "symbol")
         elif general.name in _NUMBER_TYPES:
-            found = FeatureType("number")
+            kinds = (it for it in (found.whole, general.name) if it in _LEAST)
+            found = FeatureType("number", whole=max(kinds, key=_LEAST.__getitem__, default=""))
     return found
 
 
@@ -99,10 +104,20 @@ def unmeasured(declared: FeatureType, name: str) -> Term:
     return terms.unbound(name, "boolean" if declared.sort == "boolean" else "any")
 
 
+def _require_whole(kind: str, value: Term, name: str) -> None:
+    """With a unit, it may be whole in that unit or in SI."""
+    numbers = (value.value, (value.value - value.unit.offset) / value.unit.scale)
+    if not any(math.isclose(it, round(it), abs_tol=1e-9) and round(it) >= _LEAST[kind] for it in numbers):
+        message = f"{name} is of type {kind} but is given {numbers[1]:.7g}; correct or round the value, or make it Real"
+        raise ModelError("wrong-type", message)
+
+
 def valued(declared: FeatureType, value: Term, name: str) -> Term:
     """A feature's value from the model, checked against the feature's type."""
     if "any" not in (declared.sort, value.sort) and declared.sort != value.sort:
         raise ModelError("wrong-type", f"{name} is a {declared.sort} but is given a {value.sort}; correct the value")
+    if declared.whole and (value.operator, value.sort) == ("constant", "number"):
+        _require_whole(declared.whole, value, name)
     unit = declared.unit
     if unit is None or value.sort == "any":
         return value

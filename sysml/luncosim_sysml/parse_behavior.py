@@ -2,7 +2,7 @@
 
 from abc import ABC
 
-from luncosim_sysml.elements import Element
+from luncosim_sysml.elements import Element, Reference
 from luncosim_sysml.parse_declarations import SPECIALIZATION_STARTS, DeclarationParser
 from luncosim_sysml.tokens import NAME, words
 
@@ -88,7 +88,9 @@ class BehaviorParser(DeclarationParser, ABC):
                 self.take()
                 self.expression()
         elif self.kind not in (";", "{", "via", "to"):
-            self.expression()
+            named = self.expression()
+            if word == "assign" and isinstance(named, Reference):
+                element.targets = (named,)
         if word == "assign":
             self.expect(":=")
             self.expression()

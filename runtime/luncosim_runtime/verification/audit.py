@@ -12,10 +12,12 @@ from functools import cache, cached_property
 
 from msgspec.structs import replace
 
+from luncosim_runtime.verification.bearing import Bearing
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
 from luncosim_runtime.verification.parts import Satisfiers
+from luncosim_runtime.verification.subjects import other_satisfiers
 from luncosim_sysml import Catalog, Element, Expander, Instance, ModelError, Reference, Requirement, feature_type
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
@@ -57,6 +59,7 @@ class _Audit:
         self._binding, self._satisfiers = binding, satisfiers
         self._world, self._model = binding.world, binding.world.model
         self._expander = Expander(binding.world, catalog)
+        self._bearing = Bearing(binding)
         self._tree = cache(lambda roots: part_tree(self._world, roots))
         self._asserted = cache(self._asserted_by)
         self._statements = cache(self._statements_in)
@@ -72,11 +75,12 @@ class _Audit:
             hosts += [world.case, *world.members(world.case, ("objective",))]
         claimed = {it.constraint for it in self._binding.claims.get(requirement, ())}
         stated = (it for host in dict.fromkeys(hosts) for it in self._statements(host))
-        for it in (*stated, *self._asserted(self._subjects(requirement))):
+        for it in (*stated, *self._asserted(self._subjects(requirement)), *self._bearing.on(requirement, parts)):
             if isinstance(it, str) or it.constraint not in claimed:
                 yield it
         yield from filter(None, map(self._contradiction, reads))
         yield from self._unread_subject(requirement, parts)
+        yield from other_satisfiers(world, self._satisfiers, requirement, reads, parts)
 
     def _subjects(self, requirement: Requirement) -> tuple[Instance, ...]:
         """What its subject stands for. An open one stands for what satisfies the requirement too."""

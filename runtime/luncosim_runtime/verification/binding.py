@@ -47,6 +47,7 @@ class Binding(Struct, frozen=True):
     doubts: Mapping[Requirement, Sequence[str]] = {}  # why it cannot pass, whatever a run shows
     reads: Mapping[Requirement, Sequence[Instance]] = {}  # its constraints, and all that they name
     parts: Mapping[Requirement, Sequence[Instance]] = {}  # those that it is judged on, and all that they hold
+    spares: Mapping[Requirement, Sequence[Instance]] = {}  # its own numbers that nothing reads
 
     def credited(self) -> set[Element]:
         return {found.credited for root in self.requirements for found in root.walk() if found.credited}

@@ -56,17 +56,23 @@ class _Reviewer:
     def binding(self) -> Binding:
         claims: dict[Requirement, list[Claim]] = {}
         doubts: dict[Requirement, list[str]] = {}
+        spares: dict[Requirement, list[Instance]] = {}
         for requirement in self._requirements:
             try:
                 claims[requirement] = found = list(self._claims(requirement))
                 doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
-                doubts[requirement] += self._idle_limits(requirement, found)
+                numbers = self._spare_numbers(requirement, found)
+                doubts[requirement] += _forgotten_limits(numbers)
+                unmarked = (it for it in numbers if not words_of(it.element.title) & _NOTE_WORDS)
+                spares[requirement] = [it for it in unmarked if _dimension(self._world, it)]
                 doubts[requirement] += unheeded_values(
                     self._world, self._satisfiers, requirement, self._reads[requirement]
                 )
             except ModelError as problem:
                 doubts[requirement] = [f"{problem.diagnostic.message} ({problem.diagnostic.location})"]
-        return replace(self._binding, measures=self._measures, claims=claims, doubts=doubts, reads=self._reads)
+        return replace(
+            self._binding, measures=self._measures, claims=claims, doubts=doubts, reads=self._reads, spares=spares
+        )
 
     def _constraints(self, requirement: Requirement) -> list[Instance]:
         criterion = self._binding.criteria.get(requirement)
@@ -116,6 +122,7 @@ class _Reviewer:
         for restated in self._restatements(requirement, parts):
             self._share_measures(requirement.instance, restated)
             yield Claim(restated, "the requirement as its 'satisfy' states it", is_required=True)
+        yield from self._unloosened(requirement)
         measured = (it for it in self._reads[requirement] if it in self._measures and it.is_of_part)
         owners = [owner for it in measured for owner in it.ancestors() if owner.element.kind in ("part", "item")]
         for constraint in self._members([*filter(None, [subject]), *parts, *owners], ("assert",)):
@@ -182,21 +189,41 @@ class _Reviewer:
                         f"write ':>> {name} = ...' where it is inherited ({element.at})"
                     )
 
-    def _idle_limits(self, requirement: Requirement, claims: Sequence[Claim]) -> Iterator[str]:
-        """Numbers of its own that nothing in the model reads, and that are named or sized like limits."""
+    def _spare_numbers(self, requirement: Requirement, claims: Sequence[Claim]) -> list[Instance]:
+        """Its own that nothing in the model reads."""
         own = self._members([requirement.instance, *requirement.constraints], VALUE_KINDS)
         spares = [it for it in own if it.element.value and it.element not in self._used and it not in self._measures]
         if not spares or not any(it in self._measures for it in self._reads[requirement]):
-            return
+            return []
         used = self._generals(self._read_by(claim.constraint for claim in claims))
         used.update(features_read(self._model, {it.element.label for it in spares}))
-        units = {_dimension(self._world, it) for it in self._limits(self._reads[requirement])} - {None, ()}
-        for spare in (it for it in spares if it.element not in used):
-            element, dimension = spare.element, _dimension(self._world, spare)
-            words = words_of(element.title)
-            if dimension is not None and (words & _LIMIT_WORDS or (dimension in units and not words & _NOTE_WORDS)):
-                fix = "require it, or if it is only a note, move it to the doc or to metadata"
-                yield f"no constraint reads its limit {element.title}; {fix} ({element.at})"
+        return [it for it in spares if it.element not in used and _dimension(self._world, it) is not None]
+
+    def _unloosened(self, requirement: Requirement) -> Iterator[Claim]:
+        """Its constraints with the limits that it states itself, where `verify r { ... }` gives other numbers."""
+        world = self._world
+        link = next((it for it in requirement.instance.ancestors() if it.element.role == "verify"), None)
+        if not (link and states_something(link.element) and (origin := world.origin(link))):
+            return
+        copy = Instance(link.element, link.parent)
+
+        def within(instance: Instance) -> Instance:
+            path = list(instance.ancestors())
+            return reduce(world.child, (it.element for it in reversed(path[: path.index(link)])), copy)
+
+        restored = {}
+        for limit, scope in self._limits(self._reads[requirement]).items():
+            if link.element in scope.scopes() and link in limit.ancestors() and _dimension(world, limit) is not None:
+                stated = counterpart(world, limit, link, origin)
+                if stated and _dimension(world, stated) is not None and (value := world.value_of(stated)):
+                    restored[within(limit)] = value
+        if restored:
+            world.bindings(copy).update({it: replace(value, is_dotted=False) for it, value in restored.items()})
+            if subject := world.with_role(link, "subject"):
+                world.identify(within(subject), subject)
+            self._share_measures(link, copy)
+            for constraint in (it for it in requirement.constraints if link in it.ancestors()):
+                yield Claim(within(constraint), "the limit that the requirement states, which the case replaces,")
 
     def _passed_over(self, requirement: Requirement) -> Iterator[str]:
         """`verify requirement r : Def;` is a new usage, named or not, with none of the limits that the others state."""
@@ -217,6 +244,13 @@ class _Reviewer:
     def _usages_behind(self, usage: Element) -> list[Element]:
         """Itself, and the usages that it subsets or redefines."""
         return [it for it in self._model.lineage(usage) if not it.is_definition]
+
+
+def _forgotten_limits(spares: Iterable[Instance]) -> Iterator[str]:
+    """One that is named as a limit may be all that is left of a constraint on something else."""
+    for element in (it.element for it in spares if words_of(it.element.title) & _LIMIT_WORDS):
+        fix = "require it, or if it is only a note, move it to the doc or to metadata"
+        yield f"no constraint reads its limit {element.title}; {fix} ({element.at})"
 
 
 def _dimension(world: CaseInstances, feature: Instance) -> object:

@@ -16,6 +16,7 @@ from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.bounds import idle_sizes, unreachable_limits
 from luncosim_runtime.verification.case_clauses import CaseClauses
+from luncosim_runtime.verification.catalogue import catalogue_values
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
@@ -28,8 +29,9 @@ from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain,
 from luncosim_runtime.verification.probing import make_probe
 from luncosim_runtime.verification.requirement_text import RequirementText
 from luncosim_runtime.verification.rereadings import is_of_whole_log
-from luncosim_runtime.verification.scene_values import SceneValues
+from luncosim_runtime.verification.scene_values import SceneValues, other_prims
 from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.spare_limits import spare_limits
 from luncosim_runtime.verification.suspicions import Asked, asked_of
 from luncosim_runtime.verification.tautologies import cannot_fail
 from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
@@ -69,7 +71,7 @@ class CaseJudge:
         self.diagnostics: list[Diagnostic] = []
         self.probes: dict[str, MeasureProbe] = {}
         self._types: dict[str, list[FeatureType]] = defaultdict(list)
-        self._resolve = ports.resolved
+        self._ports = ports
         self._ask = partial(asked_of, events=raisable, can_move=ports.can_move)
         sources = self._sources(ports, tick_s)
         self._clauses = CaseClauses(case.binding, sources)
@@ -207,10 +209,10 @@ class CaseJudge:
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
-            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; fix it with '=', or measure it"))
+            required.append(self._on_defaults(requirement, defaults))
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
-        untested = (*untested_limits(binding, clauses, self._resolve), *unreachable_limits(clauses, self.probes))
+        untested = (*untested_limits(binding, clauses, self._ports.resolved), *unreachable_limits(clauses, self.probes))
         untested += (*idle_sizes(clauses, self.probes), *self._texts[requirement].contradictions(clauses, self._spare))
         fixed = (it for it in self._clauses.short_totals(requirement) if not it.clause.measures)
         untested += tuple(
@@ -260,10 +262,20 @@ class CaseJudge:
         assumed = self._clauses.of(requirement.assumptions)
         totals = tuple(it for it in self._clauses.short_totals(requirement) if it.clause.measures)
         asked = self._ask(self._texts[requirement].words, clauses, assumed, self.probes, unread)
-        tighter = self._texts[requirement].tighter_limits(
-            clauses, is_doubted=any(map(_is_doubt, self.checks[requirement]))
-        )
+        is_doubted = any(map(_is_doubt, self.checks[requirement]))
+        tighter = self._texts[requirement].tighter_limits(clauses, is_doubted=is_doubted)
+        for clause, suspicion in () if is_doubted else spare_limits(self.case.binding, requirement, clauses):
+            tighter[clause].append(suspicion)
         return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *tighter[clause]))) for clause, it in asked)
+
+    def _on_defaults(self, requirement: Requirement, defaults: set[str]) -> Verdict:
+        """Catalogue values may carry an analysis, but not a run's result."""
+        is_analysis = not any(it.measures for it in self._clauses.around(requirement))
+        known = catalogue_values(self.case.binding, requirement, self._ports) if is_analysis else set()
+        if doubted := defaults - known:
+            return Verdict("inconclusive", f"only a default: {min(doubted)}; fix it with '=', or measure it")
+        more = f" and {len(defaults) - 1} more" * (len(defaults) > 1)
+        return Verdict("pass", f"with the default of {min(defaults)}{more}", is_lasting=True)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]
@@ -292,7 +304,8 @@ class CaseJudge:
     def _apart_from_run(self, requirement: Requirement, unread: Sequence[Measure]) -> list[str]:
         """Why the run and the requirement are not about the same thing."""
         if keys := self._own_keys(requirement):
-            return list(self._values.doubts(requirement, self.doubts.slots([self.probes[it] for it in sorted(keys)])))
+            slots = self.doubts.slots([self.probes[it] for it in sorted(keys)])
+            return [*other_prims(self.case.binding, keys, self._ports), *self._values.doubts(requirement, slots)]
         if not unread or requirement.children or any(map(_is_doubt, self.checks[requirement])):
             return []
         what = f"it reads no measure, and nothing reads {unread[0].key}"

@@ -20,6 +20,8 @@ MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
 # What a case, a measure or a study may say of itself. Nothing reads these.
 ABOUT_KEYS = (
+    "id",
+    "status",
     "name",
     "title",
     "description",

@@ -8,6 +8,7 @@ from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, parse_unit
 from luncosim_runtime.verification.blocks import in_ticks
+from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.probes import MeasureProbe
@@ -36,6 +37,20 @@ class Ports:
     def unit(self, slot: int) -> Unit | None:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
+
+    def may_show(self, name: str, unit: Unit) -> bool:
+        """Whether some port has that name, or a unit of that kind."""
+        for slot, port in enumerate(self._ports):
+            with suppress(UnitError):
+                own = self.unit(slot) or ONE
+                if name_key(port.name.partition(".")[2]) == name_key(name) or own.dimension == unit.dimension:
+                    return True
+        return False
+
+    def namesakes(self, name: str) -> list[str]:
+        """The ports that are called as that one is, on any prim."""
+        ending = "." + self._ports[self._slots[name]].name.partition(".")[2] if name in self._slots else None
+        return [port.name for port in self._ports if ending and port.name.endswith(ending)]
 
     def can_move(self, name: str) -> bool:
         return name in self._slots and not self.facts.port(self._slots[name]).stillness

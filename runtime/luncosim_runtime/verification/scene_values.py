@@ -2,16 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 
 from luncosim_core.units import UnitError
 from luncosim_runtime.scene.amounts import converted
+from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
 from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.ports import Ports
 from luncosim_sysml import Instance, ModelError, Requirement, Term
 
 _SAME = 1e-6  # a scene's `float` has seven digits
@@ -27,6 +30,30 @@ def difference(feature: Instance, term: Term, port: str, number: float, unit: st
             f"{feature} is {f'{stated} {given}'.strip()}, but {port} is {f'{number:.7g} {unit}'.strip()} in the scene"
         )
     return None
+
+
+def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterator[str]:
+    """Measures that read one prim, while the prim that has their part's name has the same port."""
+
+    def path(port: str) -> list[str]:
+        return [name_key(it) for it in port.partition(".")[0].split("/")]
+
+    for feature, measure in binding.measures.items():
+        if measure.key not in keys or not feature.is_of_part or not measure.ports:
+            continue
+        read = path(measure.ports[0])
+        for part in (it for it in list(feature.ancestors())[1:] if it.element.role != "subject"):
+            name = name_key(part.element.label)
+            if not name or any(name in path(it) for it in (*measure.ports, *measure.minus)):
+                continue
+            for port in ports.namesakes(measure.ports[0]):
+                own = path(port)
+                is_beside = len(own) == len(read) and [a for a, b in zip(own, read, strict=True) if a != b] == [name]
+                if not (is_beside or (part is feature.parent and own[-1] == name)):
+                    continue
+                if ports.resolved(replace(measure, ports=(port, *measure.ports[1:]))) != ports.resolved(measure):
+                    what = f"{measure.key} is of {part}, but reads {measure.ports[0]} while the scene has {port}"
+                    yield f"{what}; correct the port, or name the part as its prim is named ({measure.at})"
 
 
 class SceneValues:

@@ -29,8 +29,8 @@ from luncosim_sysml import CaseInstances, Catalog, Element, Model, ModelError
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
 UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
-SIGNOFF_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint")
-_REQUIRED = ("requirement", "status", "reason", "by", "fingerprint")
+SIGNOFF_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint", "notes")
+_REQUIRED = ("requirement", "status", "reason", "by")
 _ANY_TIME = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 _WITHOUT_VALUES = "without its attribute values"
 _STEMS = {"analyze": "analy"}  # the other methods' names are part of their nouns
@@ -73,6 +73,9 @@ def read_signoffs(
     signoffs = {}
     parts = satisfying_links(model, catalog, satisfiers)
     for element, now in _fingerprints(model, catalog, satisfiers, parts, entries).items():
+        entries[element] = _fingerprinted(element, entries[element], now, found)
+        if not entries[element]:
+            continue
         if element in catalog.spoilt:  # whether it has changed is not known until its text can be read
             now = max(entries[element], key=lambda entry: entry.earliest).fingerprint
         ordered = sorted(entries[element], key=lambda entry: (entry.earliest, entry.is_of(now)))
@@ -98,6 +101,17 @@ def read_signoffs(
             message = f"{failed.by} failed {name}, and no requirement shows that; correct the id, or remove this"
             found.append(warning(UNANSWERED, message, Location(failed.file, failed.line)))
     return signoffs
+
+
+def _fingerprinted(element: Element, entries: Sequence[_Entry], now: str, found: list[Diagnostic]) -> list[_Entry]:
+    """With no fingerprint, nothing says what was signed. A fail then stands as it is, and nothing else counts."""
+    kept = [it for it in entries if it.fingerprint or it.signoff.status == "fail"]
+    for it in (entry.signoff for entry in entries if entry not in kept):
+        if not any(other.fingerprint and other.signoff.method.casefold() == it.method.casefold() for other in kept):
+            fix = f"confirm it with `luncosim-tui sign`, or add the line 'fingerprint: {now}'"
+            message = f"this sign-off of {element.id} has no fingerprint, so it does not count yet; {fix}"
+            found.append(warning("lapsed", message, Location(it.file, it.line)))
+    return [replace(it, fingerprint=it.fingerprint or now) for it in kept]
 
 
 def _fingerprints(
@@ -129,8 +143,8 @@ def _entry(node: YamlNode) -> tuple[str, _Entry]:
     fields = node.mapping(SIGNOFF_KEYS)
     for key in _REQUIRED:
         if key not in fields:
-            raise node.problem(f"this sign-off has no {key}; add one with `luncosim-tui sign`", "bad-signoff")
-    text = {key: field.text() for key, field in fields.items() if key not in ("date", *WAIVER_KEYS)}
+            raise node.problem(f"this sign-off has no {key}; add that key", "bad-signoff")
+    text = {key: field.text() for key, field in fields.items() if key not in ("date", "notes", *WAIVER_KEYS)}
     status = next((status for status in _STATUSES if status == text["status"]), None)
     if status is None:
         raise fields["status"].problem(f"status must be one of {', '.join(_STATUSES)}", "bad-signoff")
@@ -140,7 +154,7 @@ def _entry(node: YamlNode) -> tuple[str, _Entry]:
     day = earliest.date().isoformat() if is_dated else ""
     signoff = Signoff(status, method, text["reason"], text["by"], False, node.at.file, node.at.line, day)
     signoff = replace(signoff, waives=read_waived(fields, is_waiver=status == "waived"))
-    return text["requirement"], _Entry(signoff, text["fingerprint"], earliest, latest)
+    return text["requirement"], _Entry(signoff, text.get("fingerprint", ""), earliest, latest)
 
 
 def _when(node: YamlNode) -> tuple[datetime, datetime]:

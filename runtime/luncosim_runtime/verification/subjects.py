@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from luncosim_runtime.verification.occurrences import is_several
+from luncosim_runtime.verification.part_trees import part_tree
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Instance, ModelError, Requirement
 
@@ -58,15 +59,49 @@ def unheeded_values(
         return
     judged = world.follow(subject)
     for part in satisfiers.about(world, requirement.credited, subject if world.is_typed(subject) else judged):
-        for feature in reads:
-            own = counterpart(world, feature, judged, part)
-            value, read = own and world.value_of(own), world.value_of(feature)
-            if value and not (read and read.expression is value.expression):
-                yield (
-                    f"{part} satisfies it, and has its own value of {own}; "
-                    f"bind the case's subject to that part ({value.expression.at})"
-                )
-                break
+        yield from _own_value(world, reads, judged, part, "bind the case's subject to that part")
+
+
+def other_satisfiers(
+    world: CaseInstances,
+    satisfiers: Satisfiers,
+    requirement: Requirement,
+    reads: Sequence[Instance],
+    parts: Sequence[Instance],
+) -> Iterator[str]:
+    """Satisfying parts that no case can be about, for their type or a bound subject. `parts` are the judged ones.
+
+    A piece of the subject only answers for the requirement, and a whole stands for the subjects that it holds.
+    """
+    subject, credited = world.with_role(requirement.instance, "subject"), requirement.credited
+    if not (subject and credited):
+        return
+    judged, declared = world.follow(subject), world.with_role(world.instance_of(credited), "subject")
+    wanted = subject if world.is_typed(subject) else judged
+    meant = [] if declared and world.value_of(declared) else satisfiers.about(world, credited, wanted)
+    pieces = [it for it in parts if it is not judged and judged in it.ancestors()]
+    types = {it for piece in pieces for it in world.model.lineage(piece.element) if it.is_definition}
+    types -= set(world.model.lineage(judged.element))
+    for part in (it for it in satisfiers.each(world, credited) if it not in meant and it not in parts):
+        tree = part_tree(world, [part])
+        is_piece = any(world.conforms(it, wanted) for it in list(part.ancestors())[1:] if world.is_part(it))
+        if judged in tree or is_piece or not world.is_part(part):
+            continue
+        held = [it for it in tree if world.conforms(it, wanted)]
+        for each in held or [part] * types.isdisjoint(world.model.lineage(part.element)):
+            fix = "make that part the subject, with the subject's type, or correct the 'satisfy'"
+            yield from _own_value(world, reads, judged, each, fix)
+
+
+def _own_value(
+    world: CaseInstances, reads: Sequence[Instance], judged: Instance, part: Instance, fix: str
+) -> Iterator[str]:
+    for feature in reads:
+        own = counterpart(world, feature, judged, part)
+        value, read = own and world.value_of(own), world.value_of(feature)
+        if value and not (read and read.expression is value.expression):
+            yield f"{part} satisfies it, and has its own value of {own}; {fix} ({value.expression.at})"
+            return
 
 
 def counterpart(world: CaseInstances, feature: Instance, one: Instance, other: Instance) -> Instance | None:
