@@ -42,7 +42,8 @@ def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterat
         if measure.key not in keys or not feature.is_of_part or not measure.ports:
             continue
         read = path(measure.ports[0])
-        for part in (it for it in list(feature.ancestors())[1:] if it.element.role != "subject"):
+        # An open subject may be any part of its type, so its name says nothing.
+        for part in (it for it in feature.ancestors() if binding.world.is_part(it) and it.element.role != "subject"):
             name = name_key(part.element.label)
             if not name or any(name in path(it) for it in (*measure.ports, *measure.minus)):
                 continue
