@@ -3,7 +3,7 @@
 import pytest
 
 from luncosim_core.readings import PortInfo
-from luncosim_runtime.verification import Monitors, coverage, load_plan
+from luncosim_runtime.verification import Monitors, coverage
 from luncosim_runtime.verification.signoffs import sign
 from verification.rig import Run, case_text, write_twin
 from verification.test_claims import X, case, r, row
@@ -63,8 +63,6 @@ def weighed(folder, model):
         (V % "attribute w = 40 @; bind m = w;" + VEH % "", ("[kg]", "[W]"), "model.sysml:"),
         (COUNTED % "Natural = @", ("1", "-1"), "Natural but is given -1"),
         (COUNTED % "Positive = @", ("1", "0"), "Positive but is given 0"),
-        (COUNTED % "Real default @", ("2", "0"), "only a default"),
-        (COUNTED % "Real default 2" + "part other : V { @ }", ("", ":>> n = 9;"), "only a default"),
     ],
 )
 def test_a_statement_about_a_value_is_heeded(tmp_path, model, texts, said):
@@ -90,14 +88,6 @@ def test_what_gives_it_no_value_is_no_bar(tmp_path, more):
 def test_a_kind_that_is_not_listed_is_refused(tmp_path):
     (tmp_path / "more.kerml").write_text("package K { feature big = 90; redefinition P::V::m redefines big; }")
     assert "'redefinition' statement is not evaluated" in weighed(tmp_path, PLAIN).reason
-
-
-def test_a_catalogue_value_is_named_in_the_row(tmp_path):
-    found = weighed(tmp_path, "part def V { attribute m default 2 [kg]; }" + VEH % "")
-    assert (found.status, found.analysis, found.reason) == ("pass", True, "with the default of veh.m")
-    plan = load_plan(tmp_path, [tmp_path])
-    (found,) = coverage(plan, Run(plan, {"weight kg": [90]}).feed().monitors.results("finished"))
-    assert found.reason.startswith("only a default")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ parts                           which part each measure is about
 subjects, occurrences           the values of a part that satisfies; each usage of a definition
 audit, scene_values             all else that a model states, and whether the run had its values
 bearing                         each kind of statement, and how it bears on a value that is read
-catalogue, spare_limits         the defaults that an analysis may use; unread numbers, tried as limits
+spare_limits                    unread numbers, tried as limits
 claims, skipped                 what a model says without requiring it; statements that cannot be read
 strays                          case and sign-off files that would not be read
 facts, timeline                 what is known of a scene; its ports over time

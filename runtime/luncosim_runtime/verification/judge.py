@@ -16,7 +16,6 @@ from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
 from luncosim_runtime.verification.bounds import idle_sizes, unreachable_limits
 from luncosim_runtime.verification.case_clauses import CaseClauses
-from luncosim_runtime.verification.catalogue import catalogue_values
 from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
@@ -209,7 +208,7 @@ class CaseJudge:
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
-            required.append(self._on_defaults(requirement, defaults))
+            required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; fix it with '=', or measure it"))
         binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._ports.resolved), *unreachable_limits(clauses, self.probes))
@@ -267,15 +266,6 @@ class CaseJudge:
         for clause, suspicion in () if is_doubted else spare_limits(self.case.binding, requirement, clauses):
             tighter[clause].append(suspicion)
         return ((clause, replace(it, suspicions=(*it.suspicions, *totals, *tighter[clause]))) for clause, it in asked)
-
-    def _on_defaults(self, requirement: Requirement, defaults: set[str]) -> Verdict:
-        """Catalogue values may carry an analysis, but not a run's result."""
-        is_analysis = not any(it.measures for it in self._clauses.around(requirement))
-        known = catalogue_values(self.case.binding, requirement, self._ports) if is_analysis else set()
-        if doubted := defaults - known:
-            return Verdict("inconclusive", f"only a default: {min(doubted)}; fix it with '=', or measure it")
-        more = f" and {len(defaults) - 1} more" * (len(defaults) > 1)
-        return Verdict("pass", f"with the default of {min(defaults)}{more}", is_lasting=True)
 
     def _unmeasured_defaults(
         self, requirement: Requirement, required: Sequence[Clause | Verdict], assumed: Sequence[Clause | Verdict]

@@ -8,7 +8,6 @@ from luncosim_core.diagnostics import advice
 from luncosim_core.readings import PortInfo
 from luncosim_core.units import Unit, UnitError, parse_unit
 from luncosim_runtime.verification.blocks import in_ticks
-from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.probes import MeasureProbe
@@ -37,15 +36,6 @@ class Ports:
     def unit(self, slot: int) -> Unit | None:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
-
-    def may_show(self, name: str, unit: Unit) -> bool:
-        """Whether some port has that name, or a unit of that kind."""
-        for slot, port in enumerate(self._ports):
-            with suppress(UnitError):
-                own = self.unit(slot) or ONE
-                if name_key(port.name.partition(".")[2]) == name_key(name) or own.dimension == unit.dimension:
-                    return True
-        return False
 
     def namesakes(self, name: str) -> list[str]:
         """The ports that are called as that one is, on any prim."""
