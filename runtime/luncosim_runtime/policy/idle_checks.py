@@ -50,6 +50,14 @@ def checks_on_trial(script: rhai.ParsedScript) -> frozenset[Location]:
     return frozenset(it.at for outer in _checks(script) for it in _checks(script, *outer.args))
 
 
+@lru_cache(maxsize=16)
+def remarks(scripts: tuple[rhai.ParsedScript, ...]) -> frozenset[Location]:
+    """The checks that need not follow the scene: that a line was reached, that a thing is there, and of a check."""
+    checks = (it for script in scripts for it in _checks(script))
+    plain = (it.at for it in checks if it.name == "t_present" or nodes.literal_value(it.args[0]) is True)
+    return frozenset(plain).union(*map(checks_on_trial, scripts))
+
+
 def unmade_checks(script: rhai.ParsedScript, made: Container[Location]) -> list[Location]:
     """But for one that only reports a failure, and one in a branch whose alternative made a check."""
     unmade = [it for it in _tests(script) if it.at not in made]

@@ -19,6 +19,7 @@ from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
 from luncosim_runtime.policy.structure import hollow, unreachable
+from luncosim_runtime.policy.tape import Function, Tape
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.usage import HOOKS
 from luncosim_runtime.policy.waits import BUSY, Wait, waits_of
@@ -47,7 +48,9 @@ class PolicyScript:
         parsed: rhai.ParsedScript,
         world: World,
         parameters: Mapping[str, Value] = MappingProxyType({}),
+        answering: Callable[[str, int, Function], Function] | None = None,
     ) -> None:
+        """`answering` takes a host function, with its name and arity, and gives one to stand in its place."""
         self.program = program
         self.parsed = parsed
         self.world = world
@@ -76,8 +79,13 @@ class PolicyScript:
         self._task: Progress | None = None
         self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
         self._assigned_mission: Value = None
+        can_pass = any(it in parsed.source for it in ("PASS", "report_verdict", "import"))
+        self.tape = Tape(self) if world.is_finer and world.conduct.grounds and can_pass else None
+        functions = host_functions(self)
+        if answering := answering or (self.tape.recording if self.tape else None):
+            functions = {key: answering(*key, it) for key, it in functions.items()}
         engine = rhai.Engine(
-            host_functions(self), rhai.TICK_LIMITS, self._print, world.read_module, visible_constants=True, strict=True
+            functions, rhai.TICK_LIMITS, self._print, world.read_module, visible_constants=True, strict=True
         )
         try:
             self._script = engine.load(parsed, {"params": self.parameters, "ctx": self.parameters, "me": self._me})
@@ -105,7 +113,7 @@ class PolicyScript:
             if self.moved:
                 self.observer(self, False)
             return
-        before = None
+        before, raised = None, len(self.world.bus.undelivered)
         try:
             if not self.started:
                 before = None if self.world.clock.tick else self.world.table.values.copy()
@@ -138,6 +146,8 @@ class PolicyScript:
                 self.objectives.tick()
         except RhaiError as problem:
             raise self._fault(problem) from None
+        if self.tape:
+            self.tape.end_tick(self.world.bus.undelivered[raised:])
         if before is not None:  # commands and driving write ports too
             for slot in (before != self.world.table.values).nonzero()[0].tolist():
                 self.world.conduct.overwrite(slot, 0, self._place())

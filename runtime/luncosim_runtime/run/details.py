@@ -3,15 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
+
+from msgspec.structs import replace
 
 from luncosim_core.case_runs import FINER, ClauseMargin, Detail
 from luncosim_core.readings import RequirementResult
 from luncosim_runtime.kinds.table import opaque_programs
+from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
+from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.overshoots import Overshoots
+from luncosim_runtime.run.script_trials import tried
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.verification import meanings_of
+from luncosim_runtime.verification import ScriptedCase, meanings_of
 from luncosim_runtime.verification.intervals import Interval
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -57,6 +63,34 @@ def with_details(
         )
         for key, row in keyed
     ]
+
+
+def with_script_details(
+    setup: Setup, judged: Sequence[Judged], scripts: Sequence[PolicyScript], conduct: Conduct
+) -> list[Judged]:
+    """A script's PASS gets the margins of its checks, and in a finer run what its replays show."""
+    channels = {it.name: it.channel for it in setup.cases if isinstance(it, ScriptedCase)}
+    spoke = conduct.grounds.speakers if conduct.grounds else {}
+    margins = {
+        f"{at.line}:{at.column} {limit} {is_ceiling}": ClauseMargin(
+            value, "<=" if is_ceiling else ">=", limit, room, ""
+        )
+        for (limit, is_ceiling), (value, at) in conduct.worst_checked.items()
+        # A script that waits for a level is shown a value just past it.
+        if (room := abs(limit - value)) > 1e-9 * (abs(limit) or 1.0)
+    }
+
+    @cache
+    def doubt(channel: str) -> str:
+        return next(filter(None, (tried(setup, it, channel) for it in scripts if (it.path, channel) in spoke)), "")
+
+    def detailed(it: Judged) -> Judged:
+        if it.result.status != "pass" or it.result.analysis or it.result.case not in channels:
+            return it
+        why = it.detail.unexercised or doubt(channels[it.result.case])
+        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why))
+
+    return list(map(detailed, judged))
 
 
 def _late(interval: Interval, lateness: Lateness, tick_s: float) -> float:

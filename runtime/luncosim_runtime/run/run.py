@@ -31,7 +31,7 @@ from luncosim_runtime.record.writer import RecordWriter, as_json
 from luncosim_runtime.run.alarms import Alarms
 from luncosim_runtime.run.briefing import Briefing
 from luncosim_runtime.run.checkpoints import Checkpoints
-from luncosim_runtime.run.details import with_details
+from luncosim_runtime.run.details import with_details, with_script_details
 from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
@@ -270,6 +270,7 @@ class Run:
         found = with_details(
             self.setup, rows, its.master.strides.any_taken, its.world.lateness, its.overshoots, its.unexercised
         )
+        found = with_script_details(self.setup, found, its.scripts, its.world.conduct)
         return [replace(it, detail=replace(it.detail, ended_badly=bool(self._last_fault))) for it in found]
 
     def last_tick_of(self, case: ScriptedCase) -> int:

@@ -1,0 +1,141 @@
+"""Runs a script again, alone, on its tape, with some of what it was told changed. The scene is not touched."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from luncosim_core.diagnostics import FaultError, Location
+from luncosim_core.readings import Event
+from luncosim_runtime.cosim.clock import Clock
+from luncosim_runtime.cosim.events import EventBus
+from luncosim_runtime.policy.functions import REGISTRY
+from luncosim_runtime.policy.idle_checks import CHECKS
+from luncosim_runtime.policy.inspection import refuse_change
+from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.tape import Function, Key, Tape, is_own, key_of
+from luncosim_runtime.rhai import Value, clone, to_display
+from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses_of_running_call
+
+_OVERTIME = 1000  # ticks past the tape's end for a script that has yet to speak, and then ever longer steps
+_LOOKUPS = ("find", "find_or_none")
+# What the tape has no answer for is read from the scene as the run left it.
+_READS = ("get", "param", "get_twin_setting", "children", "has_component", *_LOOKUPS)
+
+
+@dataclass(frozen=True)
+class Distortion:
+    readings: Mapping[Key, Callable[[Value, int, Location], Value]] = field(default_factory=dict)
+    events: Callable[[Sequence[Event], int], Sequence[Event]] | None = None
+
+    def __or__(self, other: "Distortion") -> "Distortion":
+        return Distortion({**self.readings, **other.readings}, self.events or other.events)
+
+
+@dataclass
+class Outcome:
+    said: set[object] = field(default_factory=set)  # on the case's channel
+    values: dict[Location, set[object]] = field(default_factory=lambda: defaultdict(set))  # of each check
+    failed: set[Location] = field(default_factory=set)
+    read: dict[Key, set[Use]] = field(default_factory=dict)
+    last_tick: int = 0  # of its first PASS, or of a check's first making
+    ticks: int = 0
+    is_broken: bool = False  # by an error
+
+    @property
+    def passes(self) -> bool:
+        return "PASS" in self.said and "FAIL" not in self.said and not self.is_broken
+
+
+class Replay:
+    def __init__(self, script: PolicyScript, tape: Tape, channel: str, distortion: Distortion) -> None:
+        self._tape, self._channel, self._distortion = tape, channel, distortion
+        self._outcome, self._turns = Outcome(), Counter[object]()
+        self._hidden: dict[Value, Value] = {}  # a prim that is said to be missing still answers
+        self._clock = clock = Clock(script.world.clock.tick_s)
+        nothing: Any = None
+        self._world = world = replace(
+            script.world,
+            **dict.fromkeys(("physics", "piloting", "readings"), nothing),
+            followers={},
+            events=[],
+            clock=clock,
+            bus=EventBus(clock, self._hear),
+            dispatch=refuse_change,
+            say=lambda *_: None,
+            time_shown=attrgetter("time"),
+        )
+        self._script = PolicyScript(script.program, script.parsed, world, script.parameters, self._answering)
+
+    def run(self, until: float) -> Outcome:
+        """Once it has spoken it goes on to that tick, or to the tape's end."""
+        world, outcome, change = self._world, self._outcome, self._distortion.events
+        for tick in self._ticks():
+            self._clock.tick, outcome.ticks = tick, outcome.ticks + 1
+            self._turns.clear()
+            others = self._tape.events.get(tick, ())
+            world.events, world.bus.undelivered = (
+                [*(change(others, tick) if change else others), *world.bus.undelivered],
+                [],
+            )
+            try:
+                self._script.tick()
+            except FaultError:
+                outcome.is_broken = True
+                break
+            if outcome.said and tick >= until:
+                break
+        return outcome
+
+    def _ticks(self) -> Iterator[int]:
+        yield from self._tape.events
+        tick = self._clock.tick
+        for extra in range(_OVERTIME + 200):
+            if self._outcome.said:
+                return
+            yield (tick := tick + 1 + (extra > _OVERTIME) * tick // 20)
+
+    def _hear(self, event: Event) -> None:
+        if event.name == self._channel and event.value not in self._outcome.said:
+            self._outcome.said.add(event.value)
+            self._outcome.last_tick = event.tick
+
+    def _answering(self, name: str, arity: int, function: Function) -> Function:
+        if name in CHECKS:
+            return partial(self._check, name, function)
+        return function if is_own(name, arity) else partial(self._answer, name, function)
+
+    def _check(self, name: str, function: Function, *arguments: Value) -> Value:
+        at, result, value, outcome = place_of_running_call(), function(*arguments), arguments[0], self._outcome
+        if name == "t_rel" and type(value) is float is type(arguments[1]):
+            value -= arguments[1]
+        if at not in outcome.values:
+            outcome.last_tick = self._clock.tick
+        outcome.values[at].add(value if type(value) in (bool, int, float) else to_display(value))
+        outcome.failed.update([at] if result else ())
+        return result
+
+    def _answer(self, name: str, function: Function, *arguments: Value) -> Value:
+        if self._hidden and arguments and type(arguments[0]) in (int, type(None)):
+            arguments = self._hidden.get(arguments[0], arguments[0]), *arguments[1:]
+        if not (key := key_of(name, arguments)):
+            return function(*arguments)
+        at, tick = place_of_running_call(), self._clock.tick
+        if track := self._tape.tracks.get((key, at)):
+            answers = track.answers[max(0, bisect_right(track.ticks, tick) - 1)]
+            answer = clone(answers[min(self._turns[key, at], len(answers) - 1)])
+            self._turns[key, at] += 1
+        elif name in _READS or REGISTRY[name, len(arguments)].__module__.endswith(".motion"):
+            answer = function(*arguments)
+        else:  # an action that the run never came to
+            answer = True
+        if key not in self._outcome.read:
+            self._outcome.read[key] = uses_of_running_call(DROPPED)
+        if not (distort := self._distortion.readings.get(key)):
+            return answer
+        changed = distort(answer, tick, at)
+        self._hidden.update({changed: answer} if name in _LOOKUPS else {})
+        return changed

@@ -1,0 +1,116 @@
+"""What the scene told a script in a finer run, kept so that the script can be run again alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from luncosim_core.diagnostics import Location
+from luncosim_core.readings import Event
+from luncosim_runtime.policy.functions import REGISTRY
+from luncosim_runtime.policy.functions.registry import Caller
+from luncosim_runtime.rhai import FnPtr, Value, clone
+from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses_of_running_call
+
+Function = Callable[..., Value]
+Key = tuple[str | int, ...]  # a function, and the prims and names that it was given
+
+_MOST_ANSWERS = 500_000
+# These ask nothing of the scene, so a replay calls them again.
+_OWN_MODULES = ("trees", "vectors", "event_data", "checks", "timelines")
+_OWN = ("emit", "subscribe", "subscribe_prefix", "dt", "sim_tick", "elapsed_seconds", "to_json", "name", "parent")
+_MEASURED = ("speed", "velocity", "tilt_deg", "distance", "world_pos", "world_up", "world_forward", "world_right")
+
+
+def is_own(name: str, arity: int) -> bool:
+    return name in _OWN or REGISTRY[name, arity].__module__.rpartition(".")[2] in _OWN_MODULES
+
+
+def key_of(name: str, arguments: Sequence[Value]) -> Key | None:
+    """None for a call that runs the script's own code, and for a map's `get` or `set`."""
+    kinds = list(map(type, arguments))
+    if FnPtr in kinds or (name in ("get", "set") and kinds[0] is not int):
+        return None
+    return name, *(it for it in arguments[: 2 if name == "set" else None] if type(it) in (int, str))
+
+
+def floats_of(value: Value) -> list[float]:
+    return [it for it in (value if type(value) is list else [value]) if type(it) is float]
+
+
+class Gap(NamedTuple):
+    """The range of each part of a reading, in the ticks since the script last took it."""
+
+    low: list[float]
+    high: list[float]
+    ticks: int
+
+
+@dataclass
+class Track:
+    """The answers to one call, at one place in the script."""
+
+    uses: set[Use]
+    hook: str
+    look: Callable[[], Value] | None  # takes the reading without the script
+    ticks: list[int] = field(default_factory=list)
+    answers: list[list[Value]] = field(default_factory=list)  # of each tick, in their order
+    gaps: dict[int, Gap] = field(default_factory=dict)  # by the index of the tick before
+
+
+class Tape:
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self.tracks: dict[tuple[Key, Location], Track] = {}
+        self.events: dict[int, Sequence[Event]] = {}  # by each tick that it ran in: those that others raised
+        self._own: list[Event] = []
+        self._room = _MOST_ANSWERS
+
+    @property
+    def is_whole(self) -> bool:
+        return self._room > 0 and 0 in self.events
+
+    def recording(self, name: str, arity: int, function: Function) -> Function:
+        def record(*arguments: Value) -> Value:
+            answer = function(*arguments)
+            if self._room > 0 and (key := key_of(name, arguments)):
+                self._note(key, arguments, answer)
+            return answer
+
+        return function if is_own(name, arity) else record
+
+    def end_tick(self, raised: Sequence[Event]) -> None:
+        """`raised` has the events that came of the script's calls."""
+        world = self._caller.world
+        if self._room <= 0:
+            return
+        self._room -= 1
+        self.events[world.clock.tick] = [it for it in world.events if it not in self._own] or ()
+        self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
+        if world.conduct.grounds and any(it == self._caller.path for it, _ in world.conduct.grounds.speakers):
+            return
+        for track, now in self._unread(world.clock.tick):
+            low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
+            since = world.clock.tick - track.ticks[-1]
+            track.gaps[index] = Gap(list(map(min, low, now)), list(map(max, high, now)), since)
+
+    def _unread(self, tick: int) -> Iterator[tuple[Track, list[float]]]:
+        return ((it, floats_of(it.look())) for it in self.tracks.values() if it.look and it.ticks[-1] != tick)
+
+    def _note(self, key: Key, arguments: Sequence[Value], answer: Value) -> None:
+        caller, at = self._caller, place_of_running_call()
+        if not (track := self.tracks.get((key, at))):
+            look = self._look(key, arguments) if floats_of(answer) else None
+            track = self.tracks[key, at] = Track(uses_of_running_call(DROPPED), caller.hook, look)
+        if track.ticks[-1:] != [tick := caller.world.clock.tick]:
+            track.ticks.append(tick)
+            track.answers.append([])
+        track.answers[-1].append(clone(answer))
+        self._room -= 1
+
+    def _look(self, key: Key, arguments: Sequence[Value]) -> Callable[[], Value] | None:
+        caller, name = self._caller, str(key[0])
+        table, entity = caller.world.table, caller.world.entity(arguments[0]) if arguments else None
+        if name == "get" and entity and (slot := table.readable(entity.path).get(arguments[1])) is not None:
+            return lambda: table.cells[slot]
+        is_measured = name in _MEASURED and len(key) > len(arguments)
+        return (lambda: REGISTRY[name, len(key) - 1](caller, *key[1:])) if is_measured else None
