@@ -34,8 +34,6 @@ def judged(folder, steps, rest="", constraint=""):
         (f"for b in children(a) {{ {SOUND} }}", "", "never made"),
         (f"if dt() > 1.0 {{ {SOUND} }} else {{ {SOUND} }}", "", ""),
         ('if get(a, "T") > 310.0 { c.push(t_true(false, "hot")); }', "", ""),
-        ('c.push(t_rel(get(a, "T"), get(a, "T"), 1.0, "T"));', "", "against itself"),
-        ('let t = get(a, "T"); let r = get(a, "T"); c.push(t_rel(t, r, 1.0, "T"));', "", "against itself"),
         ('let r = t_max(get(a, "T"), 290.0, "T"); if r != "" { print(r); }', "", "failed"),
         ('c.push(t_true(t_max(get(a, "T"), 290.0, "T") != "", "trips"));', "", ""),
         ('try { if get(a, "T").value > 290.0 { c.push("hot"); } } catch {}', "", "drop an error"),

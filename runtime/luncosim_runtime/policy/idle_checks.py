@@ -1,19 +1,15 @@
 """The checks of a script that could not have failed, or that were never made."""
 
-from collections import Counter
 from collections.abc import Container, Iterator
 from functools import lru_cache
-from itertools import pairwise
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.slips import spelling
-from luncosim_runtime.policy.usage import calls_any, walk
+from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
 CHECKS = frozenset({"t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"})
 _ADDS = ("push", "append", "insert")
-_SHOWS = ("print", "debug", "notify", "notify_kind")
 
 
 @lru_cache(maxsize=64)
@@ -58,6 +54,13 @@ def remarks(scripts: tuple[rhai.ParsedScript, ...]) -> frozenset[Location]:
     return frozenset(plain).union(*map(checks_on_trial, scripts))
 
 
+@lru_cache(maxsize=64)
+def checked_lookups(script: rhai.ParsedScript) -> frozenset[Location]:
+    """Those within a check, which may ask that a prim is not there."""
+    within = walk(*(it.args[0] for it in _checks(script)))
+    return frozenset(it.at for it in within if isinstance(it, nodes.Call) and it.name == "find_or_none")
+
+
 def unmade_checks(script: rhai.ParsedScript, made: Container[Location]) -> list[Location]:
     """But for one that only reports a failure, and one in a branch whose alternative made a check."""
     unmade = [it for it in _tests(script) if it.at not in made]
@@ -86,42 +89,13 @@ def probes(script: rhai.ParsedScript) -> frozenset[Location]:
 @lru_cache(maxsize=16)
 def foregone_checks(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[str, ...]:
     script = scripts[0]
-    found = [f"{place(at)} checks a value against itself; name the other one" for at in _against_themselves(script)]
+    found = []
     for name, at in _changed_copies(script):
         found.append(f"{place(at)} changes {name}, which is a copy that nothing reads; return it, or use `this`")
     for node in (it for it in _nodes(script) if isinstance(it, nodes.Try) and _tests(script, it.body)):
         if not any(_is_report(it) or isinstance(it, nodes.Assign | nodes.Jump) for it in walk(node.handler)):
             found.append(f"{place(node.at)} would drop an error in a check; report it in the catch, or remove the try")
-    if not (calls_any(scripts, {"report_verdict", "fail_fast"}) or any("FAIL" in it.strings for it in scripts)):
-        for it in (it for it in _nodes(script) if isinstance(it, nodes.If) and _only_shows(it)):
-            found.append(f"{place(it.at)} only prints what it finds, and its script cannot say FAIL; use fail_fast")
     return tuple(found)
-
-
-def _against_themselves(script: rhai.ParsedScript) -> Iterator[Location]:
-    pairs = [(it.args[0], other) for it in _checks(script) for other in it.args[1:-1]]
-    for node in _nodes(script):
-        match node:
-            case nodes.Operation(terms=[nodes.Term(operator="-" | "<" | "<=" | ">" | ">=" | "==") as term]):
-                pairs.append((node.first, term.operand))
-    alike = set(_alike_names(script))
-    for one, other in pairs:
-        spelled = spelling(one), spelling(other)
-        if not isinstance(one, nodes.Literal) and spelled[0] and (spelled[0] == spelled[1] or spelled in alike):
-            yield one.at
-
-
-def _alike_names(script: rhai.ParsedScript) -> Iterator[tuple[str, str]]:
-    """Variables that never change, and that neighbouring statements give the same reading."""
-    every = _nodes(script)
-    uses = Counter(it.name for it in every if isinstance(it, nodes.Declaration))
-    uses.update(it.target.name for it in every if isinstance(it, nodes.Assign))
-    for pair in (pair for it in every if isinstance(it, nodes.Block) for pair in pairwise(it.statements)):
-        match pair:
-            case nodes.Let(value=nodes.Call()) as one, nodes.Let() as other:
-                names = one.variable.name, other.variable.name
-                if spelling(one.value) == spelling(other.value) != "" and all(uses[it] == 1 for it in names):
-                    yield from (names, names[::-1])
 
 
 def _changed_copies(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
@@ -137,8 +111,3 @@ def _changed_copies(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]
         read = {it.name for it in every if isinstance(it, nodes.Name) and it not in changed}
         lost = {it.name for it in function.parameters} - read
         yield from ((it.name, it.at) for it in changed if it.name in lost)
-
-
-def _only_shows(node: nodes.If) -> bool:
-    done = [it for body in (*(it[1] for it in node.arms), node.otherwise) for it in getattr(body, "statements", [])]
-    return bool(done) and all(isinstance(it, nodes.Call) and it.name in _SHOWS for it in done)

@@ -1,12 +1,14 @@
 """Runs a script again, alone, on its tape, with some of what it was told changed. The scene is not touched."""
 
-from bisect import bisect_right
+import copy
+import math
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 from luncosim_core.diagnostics import FaultError, Location
 from luncosim_core.readings import Event
@@ -16,11 +18,11 @@ from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.inspection import refuse_change
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.tape import Function, Key, Tape, is_own, key_of
+from luncosim_runtime.policy.tape import OVERTIME, Function, Key, Tape, is_own, key_of
 from luncosim_runtime.rhai import Value, clone, to_display
 from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses_of_running_call
 
-_OVERTIME = 1000  # ticks past the tape's end for a script that has yet to speak, and then ever longer steps
+_LONG_STEPS = 200  # each a twentieth of the time so far
 _LOOKUPS = ("find", "find_or_none")
 # What the tape has no answer for is read from the scene as the run left it.
 _READS = ("get", "param", "get_twin_setting", "children", "has_component", *_LOOKUPS)
@@ -30,9 +32,10 @@ _READS = ("get", "param", "get_twin_setting", "children", "has_component", *_LOO
 class Distortion:
     readings: Mapping[Key, Callable[[Value, int, Location], Value]] = field(default_factory=dict)
     events: Callable[[Sequence[Event], int], Sequence[Event]] | None = None
+    arrives: Callable[[tuple[str, str], int], float] | None = None
 
     def __or__(self, other: "Distortion") -> "Distortion":
-        return Distortion({**self.readings, **other.readings}, self.events or other.events)
+        return Distortion({**self.readings, **other.readings}, self.events or other.events, self.arrives)
 
 
 @dataclass
@@ -41,7 +44,6 @@ class Outcome:
     values: dict[Location, set[object]] = field(default_factory=lambda: defaultdict(set))  # of each check
     failed: set[Location] = field(default_factory=set)
     read: dict[Key, set[Use]] = field(default_factory=dict)
-    last_tick: int = 0  # of its first PASS, or of a check's first making
     ticks: int = 0
     is_broken: bool = False  # by an error
 
@@ -50,16 +52,33 @@ class Outcome:
         return "PASS" in self.said and "FAIL" not in self.said and not self.is_broken
 
 
+class _Absent:
+    """What only the real run has."""
+
+    __getattr__ = refuse_change
+
+
+def _arrives(arrivals: Mapping[tuple[str, str], Sequence[int]], leg: tuple[str, str], tick: int) -> float:
+    """When it did in the run, or at once if that is past."""
+    ticks = arrivals.get(leg, ())
+    return ticks[min(bisect_left(ticks, tick), len(ticks) - 1)] if ticks else math.inf
+
+
 class Replay:
     def __init__(self, script: PolicyScript, tape: Tape, channel: str, distortion: Distortion) -> None:
         self._tape, self._channel, self._distortion = tape, channel, distortion
         self._outcome, self._turns = Outcome(), Counter[object]()
         self._hidden: dict[Value, Value] = {}  # a prim that is said to be missing still answers
         self._clock = clock = Clock(script.world.clock.tick_s)
-        nothing: Any = None
+        table, absent = copy.copy(script.world.table), cast(Any, _Absent())
+        vars(table)["set"] = lambda *_: None
         self._world = world = replace(
             script.world,
-            **dict.fromkeys(("physics", "piloting", "readings"), nothing),
+            table=table,
+            physics=absent,
+            piloting=absent,
+            readings=None,
+            arrives=distortion.arrives or partial(_arrives, script.world.arrivals),
             followers={},
             events=[],
             clock=clock,
@@ -70,8 +89,8 @@ class Replay:
         )
         self._script = PolicyScript(script.program, script.parsed, world, script.parameters, self._answering)
 
-    def run(self, until: float) -> Outcome:
-        """Once it has spoken it goes on to that tick, or to the tape's end."""
+    def run(self, *, to_end: bool) -> Outcome:
+        """Once it has spoken it stops where the run had nothing more to show, unless it is to wait for a FAIL."""
         world, outcome, change = self._world, self._outcome, self._distortion.events
         for tick in self._ticks():
             self._clock.tick, outcome.ticks = tick, outcome.ticks + 1
@@ -86,22 +105,27 @@ class Replay:
             except FaultError:
                 outcome.is_broken = True
                 break
-            if outcome.said and tick >= until:
+            if outcome.said and tick >= self._tape.settled and ("FAIL" in outcome.said or not to_end):
                 break
         return outcome
 
     def _ticks(self) -> Iterator[int]:
-        yield from self._tape.events
+        """Past the tape, a script that has yet to speak may be waiting for its time to run out."""
+        tape = self._tape
+        yield from tape.events
+        for tick in range(self._clock.tick + 1, tape.settled + OVERTIME):
+            if tick <= tape.end or not self._outcome.said:
+                yield tick
         tick = self._clock.tick
-        for extra in range(_OVERTIME + 200):
-            if self._outcome.said:
+        for _ in range(_LONG_STEPS):
+            tick += 1 + tick // 20
+            if self._outcome.said and self._clock.tick >= tape.end:
                 return
-            yield (tick := tick + 1 + (extra > _OVERTIME) * tick // 20)
+            yield min(tick, tape.end) if self._outcome.said else tick
 
     def _hear(self, event: Event) -> None:
-        if event.name == self._channel and event.value not in self._outcome.said:
+        if event.name == self._channel:
             self._outcome.said.add(event.value)
-            self._outcome.last_tick = event.tick
 
     def _answering(self, name: str, arity: int, function: Function) -> Function:
         if name in CHECKS:
@@ -112,8 +136,6 @@ class Replay:
         at, result, value, outcome = place_of_running_call(), function(*arguments), arguments[0], self._outcome
         if name == "t_rel" and type(value) is float is type(arguments[1]):
             value -= arguments[1]
-        if at not in outcome.values:
-            outcome.last_tick = self._clock.tick
         outcome.values[at].add(value if type(value) in (bool, int, float) else to_display(value))
         outcome.failed.update([at] if result else ())
         return result

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -106,28 +106,6 @@ def cut_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, int, Location],
             found.append((f"{above} / {below}", int(above / below), node))
     of_ports = port_values(script) if found else ()
     return tuple((text, result, node.at) for text, result, node in found if not result or node in of_ports)
-
-
-def frozen_checks(scripts: Sequence[rhai.ParsedScript]) -> Iterator[tuple[str, Location]]:
-    """Each property of `this` that is checked against fixed limits, and is only ever set to one number."""
-    every = [node for script in scripts for node in walk(script.body, *script.definitions)]
-    constants, values = _constants(every), defaultdict[str, set[object]](set)
-    for node in every:
-        match node:
-            case nodes.Assign(target=nodes.Name(name="this"), steps=[] | [nodes.Index(), *_]) | nodes.Call(name="eval"):
-                return
-            case nodes.Chain(root=nodes.Name(name="this"), steps=[nodes.Method(name="set" | "mixin"), *_]):
-                return
-            case nodes.Assign(steps=[*_, nodes.Property(name=name)]):
-                is_fixed = not node.operator and _is_fixed(node.value, constants)
-                values[name].add(_literal(node.value, constants) if is_fixed else None)
-            case nodes.Chain(steps=[nodes.Property(name=name), nodes.Method(), *_]):
-                values[name].add(None)
-    for call in (it for it in every if isinstance(it, nodes.Call) and _LIMITED.get(it.name) == len(it.args)):
-        root, _, name = spelling(call.args[0]).partition(".")
-        is_frozen = root == "this" and len(values[name]) == 1 and None not in values[name]
-        if is_frozen and all(_is_fixed(it, constants) for it in call.args[1:-1]):
-            yield f"this.{name}", call.at
 
 
 @lru_cache(maxsize=64)

@@ -14,9 +14,10 @@ from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses
 Function = Callable[..., Value]
 Key = tuple[str | int, ...]  # a function, and the prims and names that it was given
 
+OVERTIME = 1000  # ticks after the last news, in which a script may still count its way to a FAIL
 _MOST_ANSWERS = 500_000
 # These ask nothing of the scene, so a replay calls them again.
-_OWN_MODULES = ("trees", "vectors", "event_data", "checks", "timelines")
+_OWN_MODULES = ("trees", "vectors", "event_data", "checks", "timelines", "plans")
 _OWN = ("emit", "subscribe", "subscribe_prefix", "dt", "sim_tick", "elapsed_seconds", "to_json", "name", "parent")
 _MEASURED = ("speed", "velocity", "tilt_deg", "distance", "world_pos", "world_up", "world_forward", "world_right")
 
@@ -62,6 +63,10 @@ class Tape:
         self._caller = caller
         self.tracks: dict[tuple[Key, Location], Track] = {}
         self.events: dict[int, Sequence[Event]] = {}  # by each tick that it ran in: those that others raised
+        self.settled = 0  # the tick of its PASS, or the last at which a script read or checked something new
+        self.end = 0
+        self._has_spoken = False
+        self._known = 0, 0
         self._own: list[Event] = []
         self._room = _MOST_ANSWERS
 
@@ -69,10 +74,15 @@ class Tape:
     def is_whole(self) -> bool:
         return self._room > 0 and 0 in self.events
 
+    @property
+    def _is_running(self) -> bool:
+        """A case may run on long after its PASS."""
+        return self._room > 0 and not (self._has_spoken and self._caller.world.clock.tick > self.settled + OVERTIME + 1)
+
     def recording(self, name: str, arity: int, function: Function) -> Function:
         def record(*arguments: Value) -> Value:
             answer = function(*arguments)
-            if self._room > 0 and (key := key_of(name, arguments)):
+            if self._is_running and (key := key_of(name, arguments)):
                 self._note(key, arguments, answer)
             return answer
 
@@ -81,14 +91,16 @@ class Tape:
     def end_tick(self, raised: Sequence[Event]) -> None:
         """`raised` has the events that came of the script's calls."""
         world = self._caller.world
-        if self._room <= 0:
+        self.end, grounds = world.clock.tick, world.conduct.grounds
+        if grounds and self._known != (known := (len(grounds.checked), len(grounds.speakers))):
+            self._known, self.settled = known, self.end
+            self._has_spoken = any(it == self._caller.path for it, _ in grounds.speakers)
+        if not self._is_running:
             return
         self._room -= 1
         self.events[world.clock.tick] = [it for it in world.events if it not in self._own] or ()
         self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
-        if world.conduct.grounds and any(it == self._caller.path for it, _ in world.conduct.grounds.speakers):
-            return
-        for track, now in self._unread(world.clock.tick):
+        for track, now in () if self._has_spoken else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
             since = world.clock.tick - track.ticks[-1]
             track.gaps[index] = Gap(list(map(min, low, now)), list(map(max, high, now)), since)

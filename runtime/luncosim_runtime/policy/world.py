@@ -73,9 +73,12 @@ class World:
     time_shown: Callable[[Clock], float] = attrgetter("time")  # to the scripts
     readings: Readings | None = None  # of a finer run
     untraced: frozenset[int] = frozenset()  # the ports whose peaks only `readings` shows
+    # In a replay: the tick at which a vehicle comes to a goal, given the two and the tick at which it sets out.
+    arrives: Callable[[tuple[str, str], int], float] | None = None
     # A copy of the world starts these afresh, so that looking into a run disturbs none of them.
     shown: dict[str, dict[str, str]] = field(default_factory=dict, init=False)  # by script and display function
     checkpoints: dict[str, dict[str, list[Value]]] = field(default_factory=dict, init=False)  # by script and vessel
+    arrivals: dict[tuple[str, str], list[int]] = field(default_factory=dict, init=False)  # for that, in a finer run
     conduct: Conduct = field(default_factory=Conduct, init=False)
     _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from luncosim_core.diagnostics import advice, place
 from luncosim_runtime.policy.grounds import Grounds
-from luncosim_runtime.policy.idle_checks import foregone_checks, probes, unmade_checks
+from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
+from luncosim_runtime.verification.port_doubts import Basis, Look, port_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
 
 
@@ -28,8 +29,10 @@ def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
         names = {it.info.name.partition(".")[2] for it in setup.assembly.ports}
         for (script, at, name), (then, lack) in grounds.absent.items():
             is_probe = name in names and any(at in probes(it) for it in parsed)
+            is_probe |= any(at in checked_lookups(it) for it in parsed)
             if script == program.path and then <= tick and not is_probe:
-                fix = advice(name, names - {name}, "correct the name, or add it to the scene")
+                known = {*names, *setup.assembly.mission.entities} - {name}
+                fix = advice(name, known, "correct the name, or add it to the scene")
                 yield f"{place(at)} reads what is not there: {lack} {name}; {fix}"
         yield from foregone_checks(parsed)
         for at in unmade_checks(parsed[0], {at for script, at in grounds.checked if script == program.path}):
@@ -51,18 +54,18 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
         if facts.port(slot).unwritten:
             yield facts.port(slot).why_unwritten(ports[slot].info.name)
     yield facts.unresolved(Reliance(set(read), {tick}, False, False, []))
-    yield facts.invalid(read, (), tick) or facts.fallen(read, tick, tick)
-    yield facts.untested(read, tick, skipped=True)
     # A script may read other ports that rest, to steer or to wait by.
-    compared = {it[0] for it in setup.assembly.carried.script_levels.get(script, ())}
+    extremes, levels = facts.observed.extremes, setup.assembly.carried.script_levels.get(script, ())
+    compared, sized = {it[0] for it in levels}, sorted({it[0] for it in levels if it[2] and it[0] in read})
+    looks = [Look(read, (), min(grounds.read[script, it] for it in read), tick)]
     for slots in [[it] for it in read if it in compared] or [read]:
         if all(stills := [facts.port(it).stillness for it in slots]):
             yield f"{ports[slots[0]].info.name} cannot change {stills[0]}"
         yield facts.unassigned(slots, tick, peaks=False)
-        if tick and all(facts.observed.extremes.moved_at[it] > tick for it in slots):
-            if why := facts.muted(slots):
-                yield f"{why}; wire it, or give it a value"
-            yield facts.origins.unfed(slots, tick, is_still=True)
-            if why := facts.origins.unmet(slots, tick):
-                yield f"{why}, as far as its script saw; give the verdict later"
-    yield facts.unloaded(read) if tick else ""
+        resting = slots if tick and not any(extremes.has_moved(it, tick) for it in slots) else []
+        yield from port_doubts(facts, Basis(looks, read, slots, resting, bool(resting), sized), tick)
+        if why := facts.origins.unmet(resting, tick):
+            yield f"{why}, as far as its script saw; give the verdict later"
+    zeros = [it for it in sized if tick and extremes.is_zero(it, tick) and ports[it].info.unit not in ("", "1")]
+    if why := facts.origins.unexercised(zeros, tick):
+        yield f"{why}; make it happen before the verdict"

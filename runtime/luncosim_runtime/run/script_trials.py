@@ -19,6 +19,8 @@ from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT, Use
 from luncosim_runtime.run.possible_events import possible_events, silent_events
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification.facts import Intervals, PortRange
+from luncosim_runtime.verification.foregone import in_words
 
 _HUGE = 1e9
 _MOST_TICKS = 1_000_000  # of all the replays of one script
@@ -26,8 +28,9 @@ _MOST_PAIRS = 200
 _FEW_SAMPLES = 8  # a task may read a port at as many chosen moments
 _EXTREMES = {Use("passed", "max"), Use("passed", "min")}
 _MISSING: dict[object, Value] = {"find": -1, "find_or_none": None, "children": []}
+_SIZES = ("speed", "distance", "tilt_deg")  # never negative
 _GIVEN = ("param", "get_twin_setting")  # as a limit, these can fail any check
-_TRIED = "with its readings far too high and far too low, and its events forced and withheld"
+_TRIED = "even with its readings and events distorted"
 
 _Level = Callable[[int, int], float]  # by tick and part
 
@@ -42,7 +45,7 @@ def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
         return ""
     try:
         trials = _Trials(setup, script, script.tape, channel)
-        return (trials.missed_extreme() or trials.foregone()) if trials.true.passes else ""
+        return (trials.missed_extreme() or trials.foregone() or trials.cut_off()) if trials.true.passes else ""
     except _OutOfTicksError:
         return ""
 
@@ -52,13 +55,13 @@ class _Trials:
         self._setup, self._script, self._tape, self._channel = setup, script, tape, channel
         self._parsed = next(it for program, it in setup.assembly.scripts.parsed.items() if program.path == script.path)
         self._ticks_left = _MOST_TICKS
-        self.true = self._run(Distortion(), math.inf)
+        self.true = self._run(Distortion())
         self._keys = [key for key, uses in self.true.read.items() if uses != {DROPPED}]
 
-    def _run(self, distortion: Distortion, until: float) -> Outcome:
+    def _run(self, distortion: Distortion, *, to_end: bool = False) -> Outcome:
         if self._ticks_left < 0:
             raise _OutOfTicksError
-        outcome = Replay(self._script, self._tape, self._channel, distortion).run(until)
+        outcome = Replay(self._script, self._tape, self._channel, distortion).run(to_end=to_end)
         self._ticks_left -= outcome.ticks
         return outcome
 
@@ -67,7 +70,7 @@ class _Trials:
         for ((key, at), track), side in product(self._tape.tracks.items(), (max, min)):
             if not (peaks := _hidden_peaks(track, side)):
                 continue
-            outcome = self._run(Distortion({key: partial(_with_peaks, peaks, at)}), math.inf)
+            outcome = self._run(Distortion({key: partial(_with_peaks, peaks, at)}))
             if "FAIL" in outcome.said:
                 worst = side(it for each in peaks.values() for it in floats_of(each))
                 reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
@@ -79,16 +82,16 @@ class _Trials:
         true = self.true
         idle = dict.fromkeys(it for it in true.values if it not in remarks(self._parsed))
         unreached: dict[Location, Key] = {}
-        can_fail = False
+        can_fail, moved, withheld = False, set[Location](), set[Location]()
         known, later = set(true.read), list[Distortion]()
         for distortion in chain(self._distortions(), later):
             if can_fail and not idle:
                 return ""
-            outcome = self._run(distortion, true.last_tick if can_fail else math.inf)
+            outcome = self._run(distortion, to_end=not can_fail)
             fresh = (it for it, uses in outcome.read.items() if it not in known and uses != {DROPPED})
-            for key in [it for it in fresh if it[0] not in _MISSING]:  # read only when something else is amiss
-                known.add(key)
-                later += (distortion | self._at([key], it) for it in (_high, _low, _zero))
+            for new in [it for it in fresh if it[0] not in _MISSING]:  # read only when something else is amiss
+                known.add(new)
+                later += (distortion | self._at([new], it) for it in (_high, _low, _zero))
             names = {key[0] for key in distortion.readings}
             is_structure = not names.isdisjoint(_MISSING)
             can_fail |= "FAIL" in outcome.said or not (outcome.passes or is_structure)
@@ -96,20 +99,42 @@ class _Trials:
                 has_moved = bool(outcome.values.get(at, set()) - true.values[at])
                 if has_moved and (key := self._only_then(at, distortion, outcome)):
                     unreached.setdefault(at, key)
-                elif has_moved or (at in outcome.failed and names.isdisjoint(_GIVEN)):
-                    del idle[at]
-                elif at not in outcome.values and not is_structure and _stopped_before(outcome, true.values[at]):
+                    continue
+                moved.update([at] if has_moved else ())
+                is_unmade = at not in outcome.values and not is_structure
+                withheld.update([at] if is_unmade else ())
+                has_failed = at in outcome.failed and (has_moved or names.isdisjoint(_GIVEN))
+                # A time to land cannot be too long if the landing is withheld, but then there is no PASS.
+                if has_failed or at in moved & withheld or (is_unmade and _stopped_before(outcome, true.values[at])):
                     del idle[at]
         silent = "".join(f"; {it}" for it in islice(silent_events(self._setup, self._parsed), 1))
         for at in idle:
             if key := unreached.get(at):
                 what = f"the check at {place(at)} is of {self._name(key)}, but no reading of that reached it"
                 return f"{what}; make what it waits for happen in the case, or check that it did"
-            value = str(min(true.values[at], key=str)).lower()
-            what = f"the check at {place(at)} could not have failed: its value stays {value:.40} {_TRIED}"
+            how = "it holds" if at in moved else f"its value stays {str(min(true.values[at], key=str)).lower():.40}"
+            what = f"the check at {place(at)} could not have failed: {how} {_TRIED}"
             return f"{what}{silent or '; give it a value that follows the scene'}"
-        what = f"{self._script.path} could not have failed: it says PASS even {_TRIED}"
+        what = f"{self._script.path} could not have failed: it says PASS {_TRIED}"
         return "" if can_fail else f"{what}{silent or '; check a reading, and report the result'}"
+
+    def cut_off(self) -> str:
+        """A port that would fail it, if its model's equations did not keep it from such values."""
+        world = self._script.world
+        for key in (it for it in self._keys if it[0] == "get" and it[1] in world.by_id):
+            slot = world.table.readable(world.by_id[int(key[1])].path).get(str(key[2]))
+            found = PortRange() if slot is None else self._setup.facts.range_of(slot)
+            if not found.cause or found.cause.is_command or found.possible == found.written:
+                continue
+            if self._fails_within(key, found.written) and not self._fails_within(key, found.possible):
+                what = f"{self._name(key)} is {in_words(found.possible)} in any run"
+                fix = "mend that, or check what it cuts off; if the design has that number, make it a parameter"
+                return f"{what}, by the equation of {found.cause.output}, so its check could not fail; {fix}"
+        return ""
+
+    def _fails_within(self, key: Key, values: Intervals) -> bool:
+        ends = {min(max(it, -_HUGE), _HUGE) for each in (values[0], values[-1]) for it in each}
+        return not all(self._run(self._at([key], partial(_fixed, it)), to_end=True).passes for it in ends)
 
     def _only_then(self, at: Location, situation: Distortion, outcome: Outcome) -> Key | None:
         """A sample that the check rests on in that situation, and that had no way to it in the run."""
@@ -124,7 +149,7 @@ class _Trials:
         return None
 
     def _follows(self, at: Location, situation: Distortion, key: Key) -> bool:
-        outcomes = (self._run(situation | self._at([key], it), self.true.last_tick) for it in (_high, _low, _zero))
+        outcomes = (self._run(situation | self._at([key], it)) for it in (_high, _low, _zero))
         return len({frozenset(it.values[at]) for it in outcomes if at in it.values}) > 1
 
     def _distortions(self) -> Iterator[Distortion]:
@@ -136,6 +161,8 @@ class _Trials:
         yield from (self._at([key], self._wandering(key)) for key in keys)
         for key in (it for it in self._keys if it[0] in _MISSING):
             yield Distortion({key: partial(lambda name, *_: _MISSING[name], key[0])})
+        if self._script.world.arrivals:
+            yield from (Distortion(arrives=lambda _, tick: tick), Distortion(arrives=lambda *_: math.inf))
         # Some failures take two things at once.
         together = [self._at(keys, level) for level in (_high, _low, _zero)] if keys[1:] else []
         yield from together
@@ -146,7 +173,18 @@ class _Trials:
 
     def _at(self, keys: Sequence[Key], level: _Level) -> Distortion:
         prims = list(self._script.world.by_id)
-        return Distortion(dict.fromkeys(keys, lambda value, tick, _at: _distorted(value, level, tick, prims)))
+
+        def change(own: _Level, value: Value, tick: int, _at: Location) -> Value:
+            return _distorted(value, own, tick, prims)
+
+        def size(tick: int, part: int) -> float:
+            return max(level(tick, part), 0.0)
+
+        return Distortion({key: partial(change, size if self._is_size(key) else level) for key in keys})
+
+    def _is_size(self, key: Key) -> bool:
+        entity = self._script.world.entity(key[1]) if key[0] == "get" else None
+        return key[2] == "speed" and entity.body == entity.path if entity else key[0] in _SIZES
 
     def _wandering(self, key: Key) -> _Level:
         """Through the bands between the script's numbers. A mode takes those numbers too, as a quantity never does."""
@@ -190,12 +228,11 @@ def _low(tick: int, part: int) -> float:
     return -_high(tick, part)
 
 
-def _zero(_tick: int, _part: int) -> float:
-    return 0.0
+def _fixed(level: float, _tick: int, _part: int) -> float:
+    return level
 
 
-def _one(_tick: int, _part: int) -> float:
-    return 1.0
+_zero, _one = partial(_fixed, 0.0), partial(_fixed, 1.0)
 
 
 def _distorted(value: Value, level: _Level, tick: int, prims: list[int], part: int = 0) -> Value:

@@ -10,7 +10,7 @@ from luncosim_core.launch import TestResult
 from luncosim_core.readings import Event, RequirementResult, Status
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.idle_checks import CHECKS, checks_on_trial
-from luncosim_runtime.policy.slips import fixed_ceilings, frozen_checks, swapped_checks
+from luncosim_runtime.policy.slips import fixed_ceilings, swapped_checks
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.policy.verdicts import can_fail_by_hand
@@ -181,9 +181,6 @@ class AuthoredVerdict:
             for name, at in (it for script in parsed for it in swapped_checks(script)):
                 fix = "put the value first, or if that is meant, write the comparison in t_true"
                 yield f"{name} at {place(at)} has a fixed number as its value, and a limit that varies; {fix}"
-            for name, at in frozen_checks(parsed):
-                fix = "update it, or if a fixed number is meant, write the comparison in t_true"
-                yield f"{place(at)} checks {name}, which is only ever set to one number; {fix}"
         if not (said := self.said(channel)):
             return
         if other := self._other.get(said.name):

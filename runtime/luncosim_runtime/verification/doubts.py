@@ -16,6 +16,7 @@ from luncosim_runtime.verification.limits import bound_of, sets_one_against_anot
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.port_doubts import Basis, Look, port_doubts
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
@@ -153,14 +154,9 @@ class Doubts:
             or self._ports.unresolved(probes, watch.paired, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None, peaks=is_expected)
             or self._untouched(probes, end)
-            or self._invalid_model(probes, end)
-            or self._ports.facts.untested(self.slots(probes), end, skipped=True)
+            or next(filter(None, port_doubts(self._ports.facts, self._basis(probes, end, has_room), end)), "")
             or ("" if self._awaited else self._unflown(probes, end))
-            or self._void(probes, end)
-            or self._muted(probes)
             or self._averaged(watch)
-            or self._unfed(probes, end)
-            or self._ports.facts.origins.clamped(self.slots(probes), end)
             or self._on_its_side(watch)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
@@ -169,6 +165,20 @@ class Doubts:
             or self.foregone.doubt(watch, verdict)
             or (self._unexercised(probes, end) if is_expected else "")
         )
+
+    def _basis(self, probes: Sequence[MeasureProbe], end: float, has_room: bool) -> Basis:
+        looks = []
+        for probe in probes:
+            measure, series = probe.measure, self._series[probe.measure.window]
+            last = min(end, series.last_read(probe))
+            since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
+            triggers = [it.slot for name in measure.events for it in self._triggers(name)]
+            looks.append(Look([*probe.slots], measure.events, since, last, triggers))
+        followed = self.slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
+        judged = _measured([it for it in probes if it.measure.take != "first"])
+        resting = judged if all(self._resting.get(it) is not None for it in judged) else []
+        is_still = all(map(self._resting.get, followed))
+        return Basis(looks, self.slots(probes), followed, resting, is_still, _measured(probes) if has_room else [])
 
     def _averaged(self, watch: ClauseWatch) -> str:
         """A ceiling on each moment is not shown by an average over a duty cycle."""
@@ -203,22 +213,6 @@ class Doubts:
                 if 1 < len(levels) <= _MOST_LEVELS and 0 < max(levels) < ACTIVE:
                     fix = "make it 1 when its condition holds, and 0 otherwise"
                     return f"the trigger of {name} switched to {max(levels):.6g}, and the event needs {ACTIVE}; {fix}"
-        return ""
-
-    def _unfed(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        facts = self._ports.facts
-        slots = self.slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
-        is_still = all(self._resting.get(slot) for slot in slots)
-        return facts.unloaded(slots) or facts.origins.unfed(slots, end, is_still=is_still) if end else ""
-
-    def _void(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        for probe in probes:
-            measure, series = probe.measure, self._series[probe.measure.window]
-            last = min(end, series.last_read(probe))
-            since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
-            triggers = (it.slot for name in measure.events for it in self._triggers(name))
-            if why := self._ports.facts.origins.void({*probe.slots, *triggers}, measure.events, since, last):
-                return why
         return ""
 
     def _on_its_side(self, watch: ClauseWatch) -> str:
@@ -290,14 +284,6 @@ class Doubts:
         moving = (slot for name in self._absent_events(probes) for slot in self._ports.facts.movers(name))
         return [*(slot for probe in probes for slot in probe.slots), *(it.slot for it in counted), *moving]
 
-    def _invalid_model(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        for probe in probes:
-            last = min(end, self._series[probe.measure.window].last_read(probe))
-            facts = self._ports.facts
-            if why := facts.invalid(probe.slots, probe.measure.events, last) or facts.fallen(probe.slots, last, end):
-                return why
-        return ""
-
     def _spun(self, probes: Sequence[MeasureProbe], verdict: Verdict, end: float) -> str:
         """A violation that came before the spin stands."""
         for probe in probes:
@@ -341,11 +327,6 @@ class Doubts:
             if probe and {*probe.slots} == {slot} and probe.measure.take in ("", "min", "max"):
                 found.append(Limit(slot, (bound.limit - unit.offset) / unit.scale, bound.is_ceiling))
         return found
-
-    def _muted(self, probes: Sequence[MeasureProbe]) -> str:
-        slots = [column.slot for probe in probes if probe.measure.take != "first" for column in probe.columns]
-        why = slots and all(self._resting.get(slot) is not None for slot in slots) and self._ports.facts.muted(slots)
-        return f"nothing that it reads moved, and {why}; correct it, or give a value instead" if why else ""
 
     def _unraisable(self, raisable: Mapping[str, frozenset[str]], tick_s: float) -> dict[EventName, str]:
         named = {name: measure.at for measure in self._case.measures for name in measure.events}

@@ -42,7 +42,7 @@ class Foregone:
             return ""
         if event := probe.measure.event:
             return f"{event} could not come in any run, by the equation of {found.cause.output}; mend its condition"
-        what = f"{probe.measure.key} is {_in_words(found.possible)} in any run, by the equation of {found.cause.output}"
+        what = f"{probe.measure.key} is {in_words(found.possible)} in any run, by the equation of {found.cause.output}"
         fix = "mend that, or measure what it cuts off; if the design has that number, make it a parameter"
         return f"{what}, so this could not fail; {fix}"
 
@@ -123,7 +123,7 @@ def _sat_on_an_end(clause: Clause, verdict: Verdict, values: Intervals) -> bool:
     return any(math.isclose(verdict.margin.observed, it, rel_tol=1e-9) for it in shown)
 
 
-def _in_words(values: Intervals) -> str:
+def in_words(values: Intervals) -> str:
     def words(low: float, high: float) -> str:
         low, high = (0.0 if abs(it) < 1e-300 else it for it in (low, high))
         if math.isinf(low) or math.isinf(high):

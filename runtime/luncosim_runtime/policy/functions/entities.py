@@ -30,6 +30,8 @@ def find(caller: Caller, path: Value) -> int:
 @host
 def find_or_none(caller: Caller, path: Value) -> int | None:
     found = find(caller, path)
+    if found < 0:
+        _note_absent(caller, "there is no prim", path)
     return found if found >= 0 else None
 
 

@@ -2,27 +2,40 @@
 
 import math
 
+from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.registry import Caller, host, not_carried, number, posed, prim_of
 from luncosim_runtime.policy.misses import Rule, is_untested, is_used
 from luncosim_runtime.rhai import Value
+from luncosim_runtime.scene.mission import Entity
 from luncosim_runtime.scene.vectors import FORWARD, RIGHT, UP, Numbers, angle_between, direction_of, rotated
+
+
+def _note_read(caller: Caller, entity: Entity | None, *names: str) -> None:
+    """A verdict then rests on those ports of its body, as if `get` had read them."""
+    world = caller.world
+    if world.conduct.grounds and entity and entity.body:
+        for slot in map(world.table.readable(entity.body).__getitem__, names):
+            world.conduct.grounds.note_read(caller.path, slot, world.clock.tick, world.table.cells)
 
 
 @host
 def world_pos(caller: Caller, target: Value) -> list[float] | None:
     entity = posed(caller, target)
+    _note_read(caller, entity, *axes("position"))
     return list(caller.world.poses.place(entity).position) if entity else None
 
 
 @host
 def world_rotation(caller: Caller, target: Value) -> list[float] | None:
     entity = posed(caller, target)
+    _note_read(caller, entity, *axes("quat"))
     return caller.world.poses.place(entity).rotation if entity else None
 
 
 def _in_world(caller: Caller, target: Value, axis: Numbers | None) -> list[float] | None:
     entity = posed(caller, target)
+    _note_read(caller, entity, *axes("quat"))
     return [*rotated(caller.world.poses.place(entity).turn, axis)] if entity and axis else None
 
 
@@ -65,6 +78,7 @@ def _velocity(caller: Caller, target: Value, is_unnoticed: Rule) -> list[float] 
     entity = prim_of(caller, target)
     if entity and not entity.body:
         caller.missed(lambda: not_carried(entity), is_unnoticed)
+    _note_read(caller, entity, *axes("velocity"))
     return caller.world.poses.velocity(entity) if entity else None
 
 

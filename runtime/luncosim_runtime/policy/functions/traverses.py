@@ -51,6 +51,11 @@ class DriveTo(Task, frozen=True, kw_only=True):
 
     def run(self, actor: Actor, trail: Trail, resumed: bool = False) -> Progress:
         world, caller = actor.world, cast(Caller, actor)
+        if world.arrives:
+            end = world.arrives((self.vessel, self.name), world.clock.tick)
+            while world.clock.tick < end:
+                yield self
+            return True
         entity = world.entities[self.goal] if isinstance(self.goal, str) else None
         chain = world.lateness.chain(actor.owner)
         if resumed:
@@ -67,6 +72,8 @@ class DriveTo(Task, frozen=True, kw_only=True):
             if status == "arrived":
                 world.conduct.unreached.discard((self.vessel, self.name))
                 world.conduct.under_way.discard(self.way)
+                if world.is_finer:
+                    world.arrivals.setdefault((self.vessel, self.name), []).append(world.clock.tick)
                 if world.piloting.traverses and not isinstance(self.goal, str):
                     world.conduct.stands.setdefault(self.vessel, (self.goal, world.clock.tick))
                 world.lateness.go_on(actor.owner, chain, world.clock.tick)
@@ -83,7 +90,7 @@ class SetOut(DriveTo, frozen=True, kw_only=True):
         if not resumed:
             if self.way in world.conduct.under_way:
                 return True
-            if (away := self.away(world)) > self.radius + _NEAR_M:
+            if not world.arrives and (away := self.away(world)) > self.radius + _NEAR_M:
                 what = f"{self.vessel} is {away:.0f} m from {self.name}, where its drive begins"
                 raise RhaiError(f"{what}; start it there, check the stations' order, or drive_to that station first")
         if has_arrived := (yield from super().run(actor, trail, resumed)):
