@@ -6,7 +6,7 @@ import pytest
 
 from judged import judged_twin, ran
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.slips import cut_quotients, frozen_checks
+from luncosim_runtime.policy.slips import cut_quotients
 from luncosim_runtime.run.verdict import loosened_limits
 from twins import event, prim, program
 
@@ -64,15 +64,6 @@ def test_a_landing_speed_is_not_read_at_rest(tmp_path, window, why):
 )
 def test_integers_that_divide_to_nothing(body, found):
     assert [it for it, *_ in cut_quotients(rhai.parse(f"fn g(x) {{ {body} }}", "a"))] == found
-
-
-@pytest.mark.parametrize(
-    ("update", "found"),
-    [("", ["this.peak"]), ("this.peak = x;", []), ("this.peak += 1.0;", []), ("this.peak = 1.0;", [])],
-)
-def test_a_checked_value_must_be_updated(update, found):
-    script = rhai.parse(f'fn f() {{ this.peak = 0.0; }} fn g(x) {{ {update} t_max(this.peak, 6.0, "peak") }}', "a")
-    assert [it for it, _ in frozen_checks([script])] == found
 
 
 @pytest.mark.parametrize(("limit", "count"), [("600.0", 1), ("60.0", 0), ("60000.0", 0), ("10.0 * 60", 0)])

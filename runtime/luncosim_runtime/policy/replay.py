@@ -134,10 +134,12 @@ class Replay:
 
     def _check(self, name: str, function: Function, *arguments: Value) -> Value:
         at, result, value, outcome = place_of_running_call(), function(*arguments), arguments[0], self._outcome
+        result_counts = True
         if name == "t_rel" and type(value) is float is type(arguments[1]):
             value -= arguments[1]
+            result_counts = bool(value)  # it refuses two zeros, which says nothing of their agreement
         outcome.values[at].add(value if type(value) in (bool, int, float) else to_display(value))
-        outcome.failed.update([at] if result else ())
+        outcome.failed.update([at] if result and result_counts else ())
         return result
 
     def _answer(self, name: str, function: Function, *arguments: Value) -> Value:
@@ -159,5 +161,5 @@ class Replay:
         if not (distort := self._distortion.readings.get(key)):
             return answer
         changed = distort(answer, tick, at)
-        self._hidden.update({changed: answer} if name in _LOOKUPS else {})
+        self._hidden.update({changed: answer} if name in _LOOKUPS and changed in (None, -1) else {})
         return changed

@@ -15,6 +15,7 @@ from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.overshoots import Overshoots
+from luncosim_runtime.run.script_doubts import check_margins
 from luncosim_runtime.run.script_trials import tried
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import ScriptedCase, meanings_of
@@ -71,14 +72,7 @@ def with_script_details(
     """A script's PASS gets the margins of its checks, and in a finer run what its replays show."""
     channels = {it.name: it.channel for it in setup.cases if isinstance(it, ScriptedCase)}
     spoke = conduct.grounds.speakers if conduct.grounds else {}
-    margins = {
-        f"{at.line}:{at.column} {limit} {is_ceiling}": ClauseMargin(
-            value, "<=" if is_ceiling else ">=", limit, room, ""
-        )
-        for (limit, is_ceiling), (value, at) in conduct.worst_checked.items()
-        # A script that waits for a level is shown a value just past it.
-        if (room := abs(limit - value)) > 1e-9 * (abs(limit) or 1.0)
-    }
+    margins = dict(check_margins(setup, conduct)) if channels else {}
 
     @cache
     def doubt(channel: str) -> str:

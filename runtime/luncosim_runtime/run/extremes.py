@@ -18,7 +18,7 @@ _VALIDITY = ("ray_hit_valid", "ground_altitude_valid")
 
 
 class Extremes:
-    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "levels")
+    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "levels", "peaks")
 
     def __init__(self, assembly: Assembly) -> None:
         self.low, self.high = np.full(len(assembly.ports), math.inf), np.full(len(assembly.ports), -math.inf)
@@ -26,6 +26,7 @@ class Extremes:
         self.moved_at = np.full(len(assembly.ports), math.inf)
         self._flags = [slot for (_, _, name), slot in assembly.physics_slots.items() if name in _VALIDITY]
         self.down: dict[int, tuple[int, int]] = {}  # the first and the last tick at which each of those was 0
+        self.peaks: dict[tuple[int, int], tuple[float, float]] = {}  # between ticks, by slot and sign: value and tick
         self.broken: dict[str, int] = {}  # the tick at which each joint broke
         commands = (slot for (_, _, name), slot in assembly.physics_slots.items() if name in COMMANDS.values())
         self.levels: dict[int, dict[float, int]] = {it: {} for it in commands}  # the tick of its first few values
@@ -39,6 +40,10 @@ class Extremes:
         for slot, curve in curves.items():
             self.low[slot] = curve.values.min(initial=self.low[slot])
             self.high[slot] = curve.values.max(initial=self.high[slot])
+            for sign in (1, -1) if len(curve.values) else ():
+                at = (sign * curve.values).argmax()
+                if sign * curve.values[at] > sign * self.peaks.get((slot, sign), (-sign * math.inf, 0))[0]:
+                    self.peaks[slot, sign] = float(curve.values[at]), float(curve.ticks[at])
         fresh = np.flatnonzero(((least != self._starts) | (most != self._starts)) & np.isinf(self.moved_at))
         self.moved_at[fresh] = ticks[(rows[:, fresh] != np.take(self._starts, fresh)).argmax(axis=0)]
         for slot, levels in (it for it in self.levels.items() if len(it[1]) <= FEW):

@@ -1,14 +1,19 @@
 """Why what a script read and checked does not bear out its PASS. Its ports are doubted as a measure's are."""
 
+import math
 from collections.abc import Iterator
 
+from luncosim_core.case_runs import ClauseMargin
 from luncosim_core.diagnostics import advice, place
+from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
 from luncosim_runtime.verification.port_doubts import Basis, Look, port_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
+
+_HAIR = 1e-9
 
 
 def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[ComparedPort]:
@@ -20,6 +25,21 @@ def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[Compare
         for slot, unit, level, is_size in setup.assembly.carried.script_levels.get(script, ())
         if (script, slot) in grounds.read
     ]
+
+
+def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseMargin]]:
+    """For a finer run to compare: of each check, and of each level that a port came short of while it was watched."""
+    found = [(f"{at.line} {key}", value, key[0]) for key, (value, at) in conduct.worst_checked.items()]
+    extremes, grounds = setup.facts.observed.extremes, conduct.grounds
+    for (script, _), tick in grounds.speakers.items() if grounds else ():
+        for slot, _, level, _ in setup.assembly.carried.script_levels.get(script, ()):
+            if grounds and grounds.read.get((script, slot), math.inf) <= extremes.moved_at[slot] <= tick:
+                nearest = min(max(level, float(extremes.low[slot])), float(extremes.high[slot]))
+                found.append((f"{slot} {level} {nearest < level}", nearest, level))
+    for key, value, limit in found:
+        # A script that waits for a level is shown a value just past it.
+        if (room := abs(limit - value)) > _HAIR * (abs(limit) or 1.0):
+            yield key, ClauseMargin(value, "<=" if value < limit else ">=", limit, room, "")
 
 
 def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
@@ -63,7 +83,7 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
             yield f"{ports[slots[0]].info.name} cannot change {stills[0]}"
         yield facts.unassigned(slots, tick, peaks=False)
         resting = slots if tick and not any(extremes.has_moved(it, tick) for it in slots) else []
-        yield from port_doubts(facts, Basis(looks, read, slots, resting, bool(resting), sized), tick)
+        yield from port_doubts(facts, Basis(looks, read, slots, resting, bool(resting)), tick)
         if why := facts.origins.unmet(resting, tick):
             yield f"{why}, as far as its script saw; give the verdict later"
     zeros = [it for it in sized if tick and extremes.is_zero(it, tick) and ports[it].info.unit not in ("", "1")]

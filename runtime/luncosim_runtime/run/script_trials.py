@@ -68,15 +68,30 @@ class _Trials:
     def missed_extreme(self) -> str:
         """Shows it, at each sample, the extreme that the reading had until the next."""
         for ((key, at), track), side in product(self._tape.tracks.items(), (max, min)):
-            if not (peaks := _hidden_peaks(track, side)):
+            if not (peaks := _hidden_peaks(track, side) or self._between_ticks(key, track, side)):
                 continue
             outcome = self._run(Distortion({key: partial(_with_peaks, peaks, at)}))
             if "FAIL" in outcome.said:
                 worst = side(it for each in peaks.values() for it in floats_of(each))
                 reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
                 what = f"{place(at)} samples {self._name(key)}, which {reached} between its samples"
-                return f"{what}, and that would have failed; read it on every tick"
+                return f"{what}, and that would have failed; read it on every tick, or measure it in a case file"
         return ""
+
+    def _between_ticks(self, key: Key, track: Track, side: Callable[..., float]) -> dict[int, Value]:
+        """A port's extreme, if it came before the PASS, between two ticks in which the script read it."""
+        slot, grounds = self._slot(key), self._script.world.conduct.grounds
+        peaks = self._setup.facts.observed.extremes.peaks
+        if slot is None or not grounds or not (peak := peaks.get((slot, int(side(1, -1))))):
+            return {}
+        value, tick = peak[0], math.ceil(peak[1])
+        is_watched = {tick - 1, tick} <= {*track.ticks} and tick <= grounds.speakers[self._script.path, self._channel]
+        return {tick: value} if is_watched else {}
+
+    def _slot(self, key: Key) -> int | None:
+        world = self._script.world
+        entity = world.entity(key[1]) if key[0] == "get" else None
+        return world.table.readable(entity.path).get(str(key[2])) if entity else None
 
     def foregone(self) -> str:
         true = self.true
@@ -120,9 +135,7 @@ class _Trials:
 
     def cut_off(self) -> str:
         """A port that would fail it, if its model's equations did not keep it from such values."""
-        world = self._script.world
-        for key in (it for it in self._keys if it[0] == "get" and it[1] in world.by_id):
-            slot = world.table.readable(world.by_id[int(key[1])].path).get(str(key[2]))
+        for key, slot in ((it, self._slot(it)) for it in self._keys):
             found = PortRange() if slot is None else self._setup.facts.range_of(slot)
             if not found.cause or found.cause.is_command or found.possible == found.written:
                 continue
@@ -160,7 +173,7 @@ class _Trials:
         yield from chain(singles[: 2 * len(keys)], events, singles[2 * len(keys) :])
         yield from (self._at([key], self._wandering(key)) for key in keys)
         for key in (it for it in self._keys if it[0] in _MISSING):
-            yield Distortion({key: partial(lambda name, *_: _MISSING[name], key[0])})
+            yield Distortion({key: partial(self._other_prims, key[0])})
         if self._script.world.arrivals:
             yield from (Distortion(arrives=lambda _, tick: tick), Distortion(arrives=lambda *_: math.inf))
         # Some failures take two things at once.
@@ -170,6 +183,10 @@ class _Trials:
         ends = singles[: 2 * len(keys)]
         pairs = chain(product(events, ends), combinations(ends, 2))
         yield from islice((a | b for a, b in pairs if a.readings.keys() != b.readings.keys()), _MOST_PAIRS)
+
+    def _other_prims(self, name: object, found: Value, *_: object) -> Value:
+        """None for those that are there, and one for one that is not."""
+        return next(iter(self._script.world.by_id)) if found in (None, -1) else _MISSING[name]
 
     def _at(self, keys: Sequence[Key], level: _Level) -> Distortion:
         prims = list(self._script.world.by_id)

@@ -154,7 +154,7 @@ class Doubts:
             or self._ports.unresolved(probes, watch.paired, end)
             or self._ports.unassigned(probes, end, verdict.time if is_read_then else None, peaks=is_expected)
             or self._untouched(probes, end)
-            or next(filter(None, port_doubts(self._ports.facts, self._basis(probes, end, has_room), end)), "")
+            or next(filter(None, port_doubts(self._ports.facts, self._basis(probes, end), end)), "")
             or ("" if self._awaited else self._unflown(probes, end))
             or self._averaged(watch)
             or self._on_its_side(watch)
@@ -166,7 +166,7 @@ class Doubts:
             or (self._unexercised(probes, end) if is_expected else "")
         )
 
-    def _basis(self, probes: Sequence[MeasureProbe], end: float, has_room: bool) -> Basis:
+    def _basis(self, probes: Sequence[MeasureProbe], end: float) -> Basis:
         looks = []
         for probe in probes:
             measure, series = probe.measure, self._series[probe.measure.window]
@@ -178,7 +178,7 @@ class Doubts:
         judged = _measured([it for it in probes if it.measure.take != "first"])
         resting = judged if all(self._resting.get(it) is not None for it in judged) else []
         is_still = all(map(self._resting.get, followed))
-        return Basis(looks, self.slots(probes), followed, resting, is_still, _measured(probes) if has_room else [])
+        return Basis(looks, self.slots(probes), followed, resting, is_still)
 
     def _averaged(self, watch: ClauseWatch) -> str:
         """A ceiling on each moment is not shown by an average over a duty cycle."""

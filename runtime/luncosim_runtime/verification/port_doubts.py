@@ -23,7 +23,6 @@ class Basis(NamedTuple):
     followed: Sequence[int]  # those of which more than the start counts
     resting: Sequence[int]  # those that are judged, if none of them moved
     is_still: bool  # those that are followed stayed at values other than 0
-    sized: Sequence[int]  # those that are held under a limit which leaves room
 
 
 def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
@@ -37,5 +36,4 @@ def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
         yield f"nothing that it reads moved, and {why}; correct it, or give a value instead"
     if end:
         yield facts.unloaded(basis.followed) or facts.origins.unfed(basis.followed, end, is_still=basis.is_still)
-    yield facts.origins.partial(basis.sized, end)
     yield facts.origins.clamped(basis.slots, end)

@@ -1,0 +1,79 @@
+"""A script's PASS stands only if it could have failed. A 10 kg ball falls 4.5 m at 1.62 m/s2, and hits at 3.82 m/s."""
+
+import pytest
+
+from traverse.grounds import follower, twin
+from twins import MANIFEST, command, prim, program, write_twin
+
+CASE = '[[verification.cases]]\nname = "P::V"\nscene = "scene.usda"\nscript = "p.rhai"\nverdict_channel = "V"\n'
+MODEL = """package P { requirement <R> r { doc /* It lands well. */ } requirement <M> m { doc /* It is light. */ }
+    verification def V { objective { verify r; } } }"""
+SPAN = (
+    "case: Span\nuntil: 3.2\ncriteria: {M: m <= 100 kg}\nmeasures: {m: {port: /B.mass, take: first}}\nscene: scene.usda"
+)
+BALL = prim(
+    "B",
+    "double radius = 0.5",
+    "float physics:mass = 10",
+    "double3 xformOp:translate = (0, 5, 0)",
+    'uniform token[] xformOpOrder = ["xformOp:translate"]',
+    kind="Sphere",
+    meta='prepend apiSchemas = ["PhysicsRigidBodyAPI", "PhysicsCollisionAPI", "PhysicsMassAPI"]',
+)
+GROUND = prim("G", 'uniform token axis = "Y"', kind="Plane", meta='prepend apiSchemas = ["PhysicsCollisionAPI"]')
+PEAK = "this.x = max(this.x, speed(b));"
+SAMPLED = f"if sim_tick() % 60 == 0 {{ {PEAK} }}"
+HIT = 'if e.name == "COLLISION_START" && entered(e, {}) {{ this.x += 1.0; }}'
+
+
+def judged(capsys, folder, tick, check, event="", ground=GROUND):
+    script = f"""fn on_start(me) {{ this.x = 0.0; this.v = 0.0; this.done = false; }}
+        fn on_tick(me) {{ let b = find("/B"); {tick}
+            if !this.done && elapsed_seconds() >= 3.0 {{ this.done = true; report_verdict([{check}], "t", "V"); }} }}
+        fn on_event(me, e) {{ {event} }}"""
+    files = {"twin.toml": MANIFEST + CASE, "p.rhai": script, "r.sysml": MODEL, "m.verify.yaml": SPAN}
+    write_twin(folder, BALL + ground + program("P", "p.rhai"), files)
+    _, result = command(capsys, "verify", folder, "--all", "--jobs", "1")
+    return next(it for it in result["requirements"] if it["name"] == "P::r")
+
+
+@pytest.mark.parametrize(
+    ("tick", "check", "event", "reason"),
+    [
+        (SAMPLED, 't_max(this.x, 5.0, "v"), t_true(b >= 0, "b"), t_true(find_or_none("/X") == (), "x")', "", ""),
+        ('if speed(b) > 5.0 && get(b, "position_y") < 1.0 { this.x = 1.0; }', 't_true(this.x == 0.0, "v")', "", ""),
+        ("", 't_true(this.x > 0.0, "lands")', HIT.format('find("/B")'), ""),
+        ("", 't_true(this.x == 0.0, "clear")', HIT.format("me"), "p.rhai:3 could not have failed"),
+        ("", 't_true(true, "done")', "", "/P could not have failed"),
+        ("", 't_rel(world_pos(b)[1], world_pos(b)[1], 1.0, "y"), t_max(speed(b), 5.0, "v")', "", "could not have"),
+        (f"if world_pos(b)[1] < 0.0 {{ {PEAK} }}", 't_max(this.x, 3.0, "v")', "", "no reading of that reached it"),
+        (SAMPLED, 't_max(this.x, 3.4, "v")', "", "p.rhai:2 samples speed(/B), which reached 3."),
+        (
+            'this.x = max(this.x, get(b, "contact_force"));',
+            't_true(this.x < 6000.0, "load")',
+            "",
+            "samples /B.contact_force",
+        ),
+        ('if find_or_none("/Bb") != () { this.x = 9.0; }', 't_max(this.x + speed(b), 5.0, "v")', "", "no prim /Bb"),
+    ],
+)
+def test_a_pass_could_have_failed(capsys, tmp_path, tick, check, event, reason):
+    row = judged(capsys, tmp_path, tick, check, event)
+    assert row["status"] == ("inconclusive" if reason else "pass"), row
+    assert reason in row.get("reason", "")
+
+
+def test_an_event_that_cannot_come_is_not_forced(capsys, tmp_path):
+    row = judged(capsys, tmp_path, "", 't_true(this.x == 0.0, "clear")', HIT.format('find("/B")'), ground="")
+    assert row["status"] == "inconclusive"
+    assert "no body has anything to collide with" in row["reason"]
+
+
+@pytest.mark.parametrize(("value", "status"), [("elapsed_seconds()", "pass"), ("0.0", "inconclusive")])
+def test_a_drive_is_replayed(capsys, tmp_path, value, status):
+    check = f'once(|me| report_verdict([t_max({value}, 200.0, "time")], "t", "V"))'
+    span = SPAN.replace("3.2", "200").replace("/B.mass", "/Site/Rover.speed").replace("100 kg", "9 m/s")
+    files = {"twin.toml": MANIFEST + CASE.replace("p.rhai", "plan.rhai"), "r.sysml": MODEL, "m.verify.yaml": span}
+    twin(tmp_path, lambda x, y: 0 * x, f"drive_to(me, [0, 0, -10], 1.0, 0.5), {check}", follower(), files=files)
+    _, result = command(capsys, "verify", tmp_path, "--all", "--jobs", "1")
+    assert next(it for it in result["requirements"] if it["name"] == "P::r")["status"] == status, result
