@@ -8,6 +8,8 @@ ENTRY = (
     '[[verification.cases]]\nname = "P::Look"\nscene = "look.usda"\nscript = "look.rhai"\nverdict_channel = "LOOK"\n'
 )
 SCENE = 'def Scope "P" (prepend apiSchemas = ["LunCoProgramAPI"])\n{\n    asset info:sourceAsset = @look.rhai@\n}\n'
+SCENE += 'def Scope "A"\n{\n    double outputs:T = 300\n}\n'
+CHECKED = 'report_verdict([t_max(get(find("/A"), "T"), 310.0, "T")], "t", "LOOK");'
 
 
 def add_case(bench, body):
@@ -24,7 +26,7 @@ def add_case(bench, body):
 @pytest.mark.parametrize(
     ("body", "status", "code"),
     [
-        ('emit("LOOK", "PASS");', "pass", 0),
+        (CHECKED, "pass", 0),
         ('emit("LOOK", "FAIL");', "fail", 1),
         ('emit("LOOK", "PASS"); emit("LOOK", "FAIL");', "fail", 1),
         ('emit("LOOK", "PASS"); } if sim_tick() == 500 { emit("LOOK", "FAIL");', "fail", 1),
@@ -65,7 +67,7 @@ def test_each_case_of_one_scene_is_tested(bench):
 
 
 def test_it_ends_with_the_other_cases_of_its_scene(bench):
-    add_case(bench, 'emit("LOOK", "PASS"); } if elapsed_seconds() > 3.0 { emit("LOOK", "FAIL");')
+    add_case(bench, CHECKED + ' } if elapsed_seconds() > 3.0 { emit("LOOK", "FAIL");')
     (bench.folder / "two.usda").write_text((bench.folder / "two.usda").read_text() + SCENE)
     bench.edit("twin.toml", "look.usda", "two.usda")
     assert bench.do("verify", bench.folder)[0] == 0
