@@ -47,6 +47,12 @@ def judged(capsys, folder, tick, check, event="", ground=GROUND):
         ("", 't_true(true, "done")', "", "/P could not have failed"),
         ("", 't_rel(world_pos(b)[1], world_pos(b)[1], 1.0, "y"), t_max(speed(b), 5.0, "v")', "", "could not have"),
         (f"if world_pos(b)[1] < 0.0 {{ {PEAK} }}", 't_max(this.x, 3.0, "v")', "", "no reading of that reached it"),
+        (
+            "if sim_tick() == 0 { this.v = speed(b); } this.x = max(this.x, this.v);",
+            't_max(this.x, 3.0, "v")',
+            "",
+            "which reached 3.",
+        ),
         (SAMPLED, 't_max(this.x, 3.4, "v")', "", "p.rhai:2 samples speed(/B), which reached 3."),
         (
             'this.x = max(this.x, get(b, "contact_force"));',
@@ -77,3 +83,16 @@ def test_a_drive_is_replayed(capsys, tmp_path, value, status):
     twin(tmp_path, lambda x, y: 0 * x, f"drive_to(me, [0, 0, -10], 1.0, 0.5), {check}", follower(), files=files)
     _, result = command(capsys, "verify", tmp_path, "--all", "--jobs", "1")
     assert next(it for it in result["requirements"] if it["name"] == "P::r")["status"] == status, result
+
+
+@pytest.mark.parametrize(("equation", "reason"), [("60 * time", ""), ("min(600 * time, 80)", "in any run")])
+def test_a_model_may_keep_a_check_from_failing(capsys, tmp_path, equation, reason):
+    check = 'report_verdict([t_true(get(find("/A"), "p") < 100.0, "p")], "t", "V")'
+    files = {"twin.toml": MANIFEST + CASE, "r.sysml": MODEL}
+    files["p.rhai"] = f"fn task(me) {{ seq([wait(1), once(|me| {check})]) }}"
+    files["A.mo"] = f'model A output Real p(unit = "W") = {equation}; end A;'
+    files["m.verify.yaml"] = SPAN.replace("3.2", "1.2").replace("/B.mass", "/A.p").replace("kg", "W")
+    write_twin(tmp_path, program("A", "A.mo") + program("P", "p.rhai"), files)
+    _, result = command(capsys, "verify", tmp_path, "--all", "--jobs", "1")
+    row = next(it for it in result["requirements"] if it["name"] == "P::r")
+    assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row

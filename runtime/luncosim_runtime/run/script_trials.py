@@ -68,15 +68,23 @@ class _Trials:
     def missed_extreme(self) -> str:
         """Shows it, at each sample, the extreme that the reading had until the next."""
         for ((key, at), track), side in product(self._tape.tracks.items(), (max, min)):
-            if not (peaks := _hidden_peaks(track, side) or self._between_ticks(key, track, side)):
+            peaks = _hidden_peaks(track, side) or self._between_ticks(key, track, side)
+            if not (peaks := peaks or self._never_renewed(key, track, side)):
                 continue
             outcome = self._run(Distortion({key: partial(_with_peaks, peaks, at)}))
             if "FAIL" in outcome.said:
                 worst = side(it for each in peaks.values() for it in floats_of(each))
                 reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
-                what = f"{place(at)} samples {self._name(key)}, which {reached} between its samples"
+                what = f"{place(at)} samples {self._name(key)}, which {reached} outside its samples"
                 return f"{what}, and that would have failed; read it on every tick, or measure it in a case file"
         return ""
+
+    def _never_renewed(self, key: Key, track: Track, side: Callable[..., float]) -> dict[int, Value]:
+        """The extreme that came after the only reading, where the script keeps the extreme of that."""
+        is_only = track.ticks == [0] and sum(own == key for own, _ in self._tape.tracks) == 1
+        if not (is_only and track.gaps and track.uses & _EXTREMES and type(track.answers[0][0]) is float):
+            return {}
+        return {0: (track.gaps[0].high if side is max else track.gaps[0].low)[0]}
 
     def _between_ticks(self, key: Key, track: Track, side: Callable[..., float]) -> dict[int, Value]:
         """A port's extreme, if it came before the PASS, between two ticks in which the script read it."""
