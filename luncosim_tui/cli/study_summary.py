@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from luncosim_core import readable
-from luncosim_core.studies import Finding, Move, Points, StudyReport, Threshold, exactly
+from luncosim_core.studies import Finding, Move, Points, StudyReport, Threshold
 from luncosim_tui.cli.output import Output, shortened
 from luncosim_tui.reports import study_wording as wording
 from luncosim_tui.reports.search_wording import Answer, answer
@@ -109,7 +109,9 @@ def _search(found: Threshold) -> str:
         it.value: f"run {it.run}" + ("" if it.margin is None else f", margin {wording.amount(it.margin, it.unit, 3)}")
         for it in found.probes
     }
-    good, bad = (f"{exactly(value)} ({runs[value]})" for value in (found.passes_at, found.fails_at))
+    good, bad = (
+        f"{wording.searched_value(found, value)} ({runs[value]})" for value in (found.passes_at, found.fails_at)
+    )
     text = f"search: {found.requirement} passes with {found.input} at {good}, and not at {bad}"
     return f"{text}\n  {found.note}" if found.note else text
 

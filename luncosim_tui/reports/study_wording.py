@@ -151,9 +151,14 @@ def other_points(points: Points, shown: int) -> str:
     return f"and {points.passing - shown} more; the CSV has every run" * (0 < shown < points.passing)
 
 
+def searched_value(found: Threshold, value: float) -> str:
+    """As `--set` takes it."""
+    return f"{exactly(value)} {found.unit}".rstrip()
+
+
 def threshold(found: Threshold) -> str:
     ends = {"passes": found.passes_at, "does not pass": found.fails_at}
-    known = " and ".join(f"{verb} at {exactly(at)}" for verb, at in ends.items() if at is not None)
+    known = " and ".join(f"{verb} at {searched_value(found, at)}" for verb, at in ends.items() if at is not None)
     return "; ".join(filter(None, [known and f"{found.requirement} {known}", found.note]))
 
 

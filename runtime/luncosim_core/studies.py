@@ -163,6 +163,7 @@ class Threshold(Struct, frozen=True):
     fails_at: float | None
     note: str = ""  # why one of the two is missing, or why they are not the whole story
     probes: list[SearchRun] = []  # by value
+    unit: str = ""  # of the values, if it is known
 
 
 class WorstCase(Struct, frozen=True):

@@ -14,6 +14,7 @@ ZERO: Values = ((0.0, 0.0),)
 ONE: Values = ((1.0, 1.0),)
 EITHER: Values = ZERO + ONE
 _MOST_INTERVALS = 12
+_MOST_EXPONENT = 709
 
 
 def union(intervals: Iterable[Interval]) -> Values:
@@ -87,6 +88,14 @@ def _size(a: float, b: float, *_: float) -> Values:
     return ((max(a, -b, 0.0), max(-a, b)),)
 
 
+def _square(a: float, b: float, *_: float) -> Values:
+    return tuple((low * low, high * high) for low, high in _size(a, b))
+
+
+def _exp(x: float) -> float:
+    return math.exp(x) if x < _MOST_EXPONENT else math.inf
+
+
 _RULES: dict[int, Callable[[float, float, float, float], Values]] = {
     ca.OP_ADD: lambda a, b, c, d: ((a + c, b + d),),
     ca.OP_SUB: lambda a, b, c, d: ((a - d, b - c),),
@@ -95,6 +104,11 @@ _RULES: dict[int, Callable[[float, float, float, float], Values]] = {
     ca.OP_NEG: lambda a, b, _c, _d: ((-b, -a),),
     ca.OP_TWICE: lambda a, b, _c, _d: ((2 * a, 2 * b),),
     ca.OP_FABS: _size,
+    ca.OP_SQ: _square,
+    ca.OP_SQRT: lambda a, b, _c, _d: ((math.sqrt(max(a, 0.0)), math.sqrt(max(b, 0.0))),),
+    ca.OP_EXP: lambda a, b, _c, _d: ((_exp(a), _exp(b)),),
+    ca.OP_TANH: lambda a, b, _c, _d: ((math.tanh(a), math.tanh(b)),),
+    ca.OP_SIGN: lambda a, b, _c, _d: ((-1.0, -1.0),) * (a < 0) + ZERO * (a <= 0 <= b) + ONE * (b > 0),
     ca.OP_FMIN: lambda a, b, c, d: ((min(a, c), min(b, d)),),
     ca.OP_FMAX: lambda a, b, c, d: ((max(a, c), max(b, d)),),
     ca.OP_LT: lambda a, b, c, d: _flag(a < d, b >= c),

@@ -164,6 +164,8 @@ class Program(Struct, frozen=True):
     ruled_out: frozenset[str] = frozenset()  # more parameters that have no effect
     switched_off: dict[str, Diagnostic] = {}  # by parameter, the values in the model's text that have none
     derives: dict[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
+    # For each parameter that became a number and is named only in defaults, the inputs and parameters that have those.
+    only_defaults: dict[str, tuple[str, ...]] = {}
     gates: dict[str, tuple[str, ...]] = {}  # for each input, those that keep it from having any effect while they are 0
     extras: tuple[str, ...] = ()  # the inputs that only add to a term of its own
     feeds: dict[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all

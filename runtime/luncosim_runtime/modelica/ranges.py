@@ -1,7 +1,8 @@
 """What an output of a model can be, whatever its states, its parameters and the time are. It errs towards more.
 
-An output has two ranges. The one as written lets every branch of an `if`, `min`, `max` or `abs` be taken. The possible
-one has only the branches that can be, found by trying each side of each comparison in turn.
+An output has two ranges. The one as written lets every branch of an `if`, `min`, `max` or `abs` be taken, and lets
+a square, `sqrt`, `exp`, `tanh` or `sign` give anything. The possible one has only the branches that can be,
+found by trying each side of each comparison in turn.
 """
 
 import math
@@ -21,6 +22,7 @@ _ROUNDS = 5  # after which a held value that still finds new values, as a counte
 _LEAF, _CHOICE = -1, -2
 _RELATIONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
 _LOGIC = (ca.OP_NOT, ca.OP_AND, ca.OP_OR)
+_BOUNDED = (ca.OP_SQ, ca.OP_SQRT, ca.OP_EXP, ca.OP_TANH, ca.OP_SIGN)
 
 _Node = tuple[int, tuple[int, ...]]  # an operation, and the earlier nodes that it takes
 _Case = Mapping[int, Interval]
@@ -53,6 +55,7 @@ class Output:
         self._stubs: set[int] = set()  # conditions that are a plain true or false
         self._held: dict[int, tuple[int, int]] = {}  # for each `pre`, the nodes of its first and of its next value
         self.inputs: dict[int, str] = {}
+        self._timed: set[int] = set()  # the time, and formulas of it
         self._pending: list[tuple[int, int]] = []
         self._root = self._node(self._formulas.outputs[self._formulas.places[name]], 0)
         for node, at in self._pending:
@@ -71,11 +74,14 @@ class Output:
         sums = (operands for operation, operands in self._nodes if operation in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL))
         return any(not self.inputs.keys().isdisjoint(it) for it in sums)
 
-    def range(self, given: Callable[[str], Values], *, as_written: bool) -> Values:
-        """`given` says what each input can be."""
+    def range(self, given: Callable[[str], Values], until: float, *, as_written: bool) -> Values:
+        """`given` says what each input can be, in a run of that many seconds."""
         if self._is_shaped or (as_written and self._is_stub):
             return ANY
         leaves = self._numbers | {node: given(name) for node, name in self.inputs.items()}
+        if "clock" in self._known and not as_written:
+            start = self._model.program.experiment.start or 0.0
+            leaves[self._known["clock"]] = ((min(start, 0.0), until + max(start, 0.0)),)
         if (asked := (as_written, *leaves.values())) not in self._ranges:
             leaves |= dict.fromkeys(self._stubs if as_written else (), EITHER)
             self._ranges[asked] = self._settled(leaves, as_written)
@@ -141,6 +147,8 @@ class Output:
                 found = union(taken[1] * (truth != ZERO) + taken[2] * (truth != ONE))
             elif as_written and self._tests_a_code(operation, taken):
                 found = EITHER
+            elif operation in _BOUNDED and (as_written or node in self._timed):  # a profile in time is no clamp
+                found = ANY
             elif as_written and operation in (ca.OP_FMIN, ca.OP_FMAX):
                 found = union(taken[0] + taken[1])
             elif as_written and operation == ca.OP_FABS:
@@ -161,6 +169,8 @@ class Output:
     def _add(self, identity: object, operation: int = _LEAF, operands: tuple[int, ...] = ()) -> int:
         if identity not in self._known:
             self._known[identity] = len(self._nodes)
+            if identity == self._formulas.time or not self._timed.isdisjoint(operands):
+                self._timed.add(len(self._nodes))
             self._nodes.append((operation, operands))
         return self._known[identity]
 
@@ -201,7 +211,9 @@ class Output:
         operation, parts = expression.op(), [expression.dep(at) for at in range(expression.n_dep())]
         if operation == ca.OP_LE and parts[0].is_constant() and float(parts[0]) in self._model.program.knots:
             return self._add(expression.element_hash())  # a table's rows are parameters, though they became numbers
-        if operation == ca.OP_IF_ELSE_ZERO:
+        if operation == ca.OP_MUL and ca.is_equal(*parts):
+            operation, parts = ca.OP_SQ, parts[:1]
+        elif operation == ca.OP_IF_ELSE_ZERO:
             operation, parts = _CHOICE, [*parts, SX(0)]
         elif operation == ca.OP_ADD and (branches := _branches(*parts) or _branches(*parts[::-1])):
             operation, parts = _CHOICE, branches

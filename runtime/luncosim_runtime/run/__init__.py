@@ -13,6 +13,7 @@ details      what a finer run is compared by
 overshoots   how far a port goes while a script's step is late
 withheld     why none of a run's requirements may pass
 reach        whether a fault or a changed value can reach what is judged
+overruled    parameters that are given, and reach no equation
 copies       when one port may stand for two parts
 unarrived    drives that had not reached their goals
 approaches   bodies that were still on their way to a contact

@@ -11,7 +11,7 @@ from luncosim_runtime.run.port_graph import PULSING, PortGraph
 
 def pulse_routes(graph: PortGraph) -> Iterator[PulseRoute]:
     """Each way in which a reader could miss a pulse."""
-    assembly = graph.assembly
+    assembly, moving = graph.assembly, graph.continuous - graph.held
     steppers = (stepper for stepper in assembly.flow.steppers if stepper.path not in graph.sampled)
     readers = {slot: stepper for stepper in steppers for slot in stepper.inputs if slot in graph.sums}
     for slot, reader in readers.items():
@@ -19,12 +19,12 @@ def pulse_routes(graph: PortGraph) -> Iterator[PulseRoute]:
             own = graph.period(source)
             # A body's place and speed are smooth, and its substep is finer too.
             is_smooth = source in graph.of_bodies and not graph.name(source).startswith(PULSING)
-            if (source in graph.continuous and not is_smooth) or own < reader.period:
+            if (source in moving and not is_smooth) or own < reader.period:
                 yield PulseRoute(slot, source, max(own, reader.period), reader.path)
             if graph.is_speed(source) and not reader.is_physics:
                 yield PulseRoute(slot, source, reader.period, reader.path, is_speed=True)
     for slot in graph.named:
-        for source in graph.sources_of([slot]) & graph.continuous - graph.of_bodies:
+        for source in graph.sources_of([slot]) & moving - graph.of_bodies:
             yield PulseRoute(slot, source, graph.period(source), "")
         if graph.is_speed(slot):
             yield PulseRoute(slot, slot, 1, "", is_speed=True)
@@ -45,6 +45,6 @@ def courses_of_scripts(graph: PortGraph) -> list[InputCourse]:
 def _course(graph: PortGraph, slot: int) -> InputCourse | None:
     """None for a port that never moves, or that holds by design."""
     sources = [it for it in graph.sources_of([slot]) if not graph.is_constant(it)]
-    if not sources or any(it in graph.models and it not in graph.continuous for it in sources):
+    if not sources or not graph.held.isdisjoint(sources):
         return None
     return InputCourse(slot, math.lcm(*map(graph.period, sources)), graph.smooth.issuperset(sources))

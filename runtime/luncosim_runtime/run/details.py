@@ -18,6 +18,7 @@ from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.script_doubts import check_margins
 from luncosim_runtime.run.script_trials import tried
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE
 from luncosim_runtime.verification import ScriptedCase, meanings_of
 from luncosim_runtime.verification.intervals import Interval
 from luncosim_runtime.verification.uncertainty import Judged
@@ -114,6 +115,8 @@ def _steps(setup: Setup, unexercised: Mapping[str, str]) -> tuple[dict[_Key, str
         period_s = max(stated.get(path, 0.0) for path in (owner.path, *members))
         if period_s > 1.5 * authored.tick_s and not owner.sampled:
             periods[owner.path] = period_s
+    solved = (it for each in (authored.programs, authored.networks) for it in each)
+    loosened = {it.path for it in solved if (it.tolerance or 0.0) > DEFAULT_TOLERANCE}
     opaque = opaque_programs(authored.programs)
     blind = {it.path: it.period_s or 0.0 for it in assembly.mission.programs if it.path in opaque & periods.keys()}
     found, unseen, idle = {}, {}, {}
@@ -126,6 +129,8 @@ def _steps(setup: Setup, unexercised: Mapping[str, str]) -> tuple[dict[_Key, str
             step = f"the period of {slowest}" if slowest else "the tick"
             key = case.name, element.qualified_name, element.at.line
             found[key] = f"{step} ({periods.get(slowest, authored.tick_s):.3g} s)"
+            if loose := sorted(behind & loosened):
+                found[key] += f", or tighten the tolerance of {loose[0]}"
             if path := max((it for it in slow if it in blind), key=blind.__getitem__, default=""):
                 unseen[key] = (
                     f"{path} was seen only every {blind[path]:.3g} s, so a shorter pulse of it is not ruled out; "

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from luncosim_core.diagnostics import place
 from luncosim_runtime import rhai
@@ -69,7 +69,7 @@ class AssemblyFacts(SceneFacts):
             and (name not in self._inputs or self.graph.is_constant(self._inputs[name]))
         }
         self._describer = PortDescriber(self.graph)
-        self._ranges = PortRanges(self.graph)
+        self._ranges = cache(partial(PortRanges, self.graph))
         self._tick_s = assembly.mission.tick_s
         self._resolution: Resolution | None = None
         self.observed = Observed(self.graph)
@@ -286,8 +286,8 @@ class AssemblyFacts(SceneFacts):
     def cut_short(self, slots: Sequence[int], end: float) -> str:
         return next(filter(None, (cut_short(self._assembly, it, slots) for it in self.observed.at(end).pending)), "")
 
-    def range_of(self, slot: int) -> PortRange:
-        return self._ranges.of(slot)
+    def range_of(self, slot: int, until: float) -> PortRange:
+        return self._ranges(until).of(slot)
 
     def unloaded(self, slots: Iterable[int]) -> str:
         assembly, sources = self._assembly, self.sources_of(slots)

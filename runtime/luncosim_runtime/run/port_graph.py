@@ -51,8 +51,19 @@ class PortGraph:
 
     @cached_property
     def continuous(self) -> frozenset[int]:
-        """The outputs that move between their samples. Those of a sampled program hold, by design."""
-        return self.of_bodies.union(slot for slot, placed in self.models.items() if not is_sampled(placed))
+        """The outputs that move between their samples. Those of a sampled program hold, unless it integrates them."""
+        moving = {slot for slot, placed in self.models.items() if not is_sampled(placed)}
+        for placed in (it for it in self.assembly.models if is_sampled(it) and it.model.definition.states):
+            own = placed.model.definition
+            moving.update(
+                placed.slots[it] for it, how in own.motions.items() if how == "continuous" or it in own.states
+            )
+        return self.of_bodies | moving
+
+    @cached_property
+    def held(self) -> frozenset[int]:
+        """The outputs whose readers get only their samples, by design."""
+        return frozenset(slot for slot, placed in self.models.items() if is_sampled(placed))
 
     def name(self, slot: int) -> str:
         return self.assembly.ports[slot].info.name.partition(".")[2]

@@ -9,8 +9,8 @@ from luncosim_runtime.verification.facts import MOST_STAGES, Cause, PortRange
 
 
 class PortRanges:
-    def __init__(self, graph: PortGraph) -> None:
-        self._graph = graph
+    def __init__(self, graph: PortGraph, until: float) -> None:
+        self._graph, self._until = graph, until
         self._found: dict[tuple[int, bool], Values] = {}
         self._causes: dict[int, Cause] = {}
 
@@ -53,7 +53,7 @@ class PortRanges:
             values = self._wired(slots[name], depth - 1, as_written) if name in slots else ANY
             return values if values == intervals.EITHER else intervals.hull(values)
 
-        found = self._found[slot, as_written] = output.range(given, as_written=as_written)
+        found = self._found[slot, as_written] = output.range(given, self._until, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
             own = Cause(self._named(slot), output.is_command)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import changed_by
+from luncosim_runtime.run.overruled import is_read
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import Plan, ScriptedCase, meanings_of, plan_of
 from luncosim_runtime.verification.design_values import is_design_value
@@ -85,14 +86,13 @@ def last_felt(setup: Setup, failure: Failure, name: str) -> float:
 
 def _is_unused(setup: Setup, prim: str, name: str) -> bool:
     """A parameter or input that its program only declares, and that no wire, script or measure reads."""
-    assembly, slot = setup.assembly, setup.assembly.slots_by_name.get(f"{prim}.inputs:{name}")
+    assembly = setup.assembly
     models = (it.model for it in assembly.models if not it.model.network)
     if not any(it.program.path == prim and name in it.definition.unused for it in models):
         return False
     measures = (it for case in setup.cases if not isinstance(case, ScriptedCase) for it in case.measures)
-    readers = (*assembly.scripts.strings, *(port for it in measures for port in measure_info(it).ports))
-    is_named = any(re.split(r"[.:]", it)[-1] == name for it in readers)
-    return not (is_named or slot in assembly.physics_slots.values() or any(it.source == slot for it in assembly.wires))
+    ports = [port for it in measures for port in measure_info(it).ports]
+    return not is_read(assembly, f"{prim}.inputs:{name}", ports)
 
 
 def _judging_scripts(setup: Setup) -> set[str]:

@@ -21,6 +21,7 @@ from luncosim_runtime.record.restore_sources import Restored, RunFacts
 from luncosim_runtime.run.copies import copied_cases
 from luncosim_runtime.run.departure import later_inputs, too_late
 from luncosim_runtime.run.facts import AssemblyFacts
+from luncosim_runtime.run.overruled import overruled
 from luncosim_runtime.run.quantities import in_scene_units
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError
@@ -168,7 +169,10 @@ def set_up_cases(
     cases: Sequence[AnyCase],
     progress: Progress,
     scenes: Scenes | None = None,
+    *,
+    is_trial: bool = False,
 ) -> Setup:
+    """A value that is overruled in one of a study's trials may act in another, so the study judges that."""
     began_ns = time.time_ns()
     for case in (it for it in cases if it in plan.logged):
         raise InputError(error("bad-case", f"{case.name} judges a log and runs nothing; use `verify`", case.location))
@@ -218,6 +222,11 @@ def set_up_cases(
     # Where the scene is broken, a measure's port may be missing for that reason alone.
     sound = all(diagnostic.severity != "error" for diagnostic in assembly.diagnostics)
     own = (dict(measured[0].set), dict(measured[0].variants)) if measured else ({}, {})
+    if is_first and sound and not is_trial and launch.refinement == 1:
+        # A what-if may overrule the case's own values.
+        added = [it for it, text in launch.values.items() if own[0].get(it) != text]
+        targets = added if (launch.values, launch.variants) != own else list(values)
+        bad_changes += overruled(assembly, targets, values, read)
     return Setup(
         launch=launch,
         assets=scenes.assets,

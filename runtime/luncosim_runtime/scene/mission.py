@@ -20,6 +20,9 @@ from luncosim_runtime.scene.surroundings import Surroundings, Trajectory
 from luncosim_runtime.terrain.globe import SiteFrame
 
 DEFAULT_TICK_S = 1 / 60
+DEFAULT_TOLERANCE = 1e-6
+_TIGHTER, _MOST_TIGHTER = 8, 100  # a step of half the length has under an eighth of the error, so it is still taken
+_TIGHTEST = 1e-11  # beyond which rounding would stall a solver
 _FINER_STEPS = 2000  # that a finer run aims to take at least
 _PROGRAM_STEPS = 24_000  # or its share of these, in a scene with few programs and no bodies
 _OPAQUE_TICKS = 40_000  # up to which programs that cannot be seen between their steps take each one, between them
@@ -234,8 +237,15 @@ def ticks_in_period(mission: Mission, seconds: float) -> int:
 Stepped = TypeVar("Stepped", ProgramPrim, Network)
 
 
+def _tighter(it: Stepped) -> Stepped:
+    """A loose tolerance is tightened further, since its error need not yet fall in proportion."""
+    if not it.tolerance or it.tolerance <= _TIGHTEST:
+        return it
+    return replace(it, tolerance=max(min(it.tolerance, DEFAULT_TOLERANCE) / _TIGHTER, it.tolerance / _MOST_TIGHTER))
+
+
 def refined(mission: Mission, parts: int, until: float | None, opaque: Collection[str]) -> Mission:
-    """With its tick, and each period that is not sampled, divided into at least that many parts.
+    """With its tick, and each period that is not sampled, divided into at least that many parts, and tighter solvers.
 
     Two steps that are much alike can meet a change at the same late sample, and agree on a wrong number. So a step
     that a run takes only a few of is divided further, which costs little.
@@ -251,6 +261,7 @@ def refined(mission: Mission, parts: int, until: float | None, opaque: Collectio
     tick_s = mission.tick_s / max(parts, int(min(most, _MOST_PARTS, mission.tick_s / max(longest_s, 1e-300))))
 
     def finer(it: Stepped) -> Stepped:
+        it = _tighter(it)
         if it.sampled:
             return replace(it, period_s=mission.tick_s if it.period_s is None else it.period_s)
         if it.period_s is None:
@@ -277,6 +288,6 @@ def refined(mission: Mission, parts: int, until: float | None, opaque: Collectio
         tick_s=tick_s,
         refinement=parts,
         longest_period_s=longest_s,
-        programs=tuple(it if it.path in kept else finer(it) for it in mission.programs),
+        programs=tuple(_tighter(it) if it.path in kept else finer(it) for it in mission.programs),
         networks=tuple(map(finer, networks)),
     )

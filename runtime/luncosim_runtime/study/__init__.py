@@ -14,6 +14,7 @@ store                   results on disk, so that a study resumes
 pass_rates              what a finished study leaves for the report
 statistics, tally       results -> a finding for each requirement
 groups                  findings by variant and by grid point
+pairs                   whether an input with no clear influence moves any margin
 search, timing          where a verdict changes with a value, or with finer steps
 worst, least_margin     the inputs that together leave the least margin, and the method that finds them
 fit, sampler            a log's columns against ports, and those ports at the log's times

@@ -82,7 +82,9 @@ class Bench:
             self._is_warm = True
 
     def _set_up(self, launch: Launch, progress: Progress, scenes: Scenes | None) -> Setup:
-        setup = set_up_cases(launch, self.twin, self.case.scene, self.plan, [self.case], progress, scenes)
+        setup = set_up_cases(
+            launch, self.twin, self.case.scene, self.plan, [self.case], progress, scenes, is_trial=True
+        )
         return with_dangling_wires_allowed(setup) if isinstance(self.case, ScriptedCase) else setup
 
     def _shared_start(self, setup: Setup) -> SharedStart:

@@ -79,6 +79,11 @@ class Design:
         middles: Inputs = {it.name: it.draw.quantile(0.5) for it in self._shared[len(self.file.vary) :]}
         return replace(self._built(number, self.file.seed, {**middles, **inputs}), is_sampled=bool(self.file.fit))
 
+    def paired(self, number: int, run: int, name: str, value: float | str) -> Trial:
+        """That run, with one input changed."""
+        trial = self.trial(run)
+        return self._built(number, trial.seed, {**trial.inputs, name: value})
+
     def placed(self, shares: Sequence[float]) -> Inputs:
         """Each input at a share of its range. Another variant's own inputs are left out."""
         found = {it.name: _at_share(self._searched(it), share) for it, share in zip(self.inputs, shares, strict=True)}

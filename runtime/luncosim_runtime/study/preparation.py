@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
 from luncosim_runtime.kinds.table import added_packages, kind_of
+from luncosim_runtime.run.overruled import overruled
 from luncosim_runtime.run.reach import fault_reaches, value_reaches, values_fed_by
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets
@@ -27,7 +28,7 @@ from luncosim_runtime.study.fault_times import off_ticks
 from luncosim_runtime.study.fit import Log, read_log
 from luncosim_runtime.study.late_changes import LateChanges
 from luncosim_runtime.study.shared_start import find_moment
-from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, read_study_file
+from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, ThresholdSearch, read_study_file
 from luncosim_runtime.study.vectors import read_vector
 from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
 from luncosim_runtime.verification.nodes import YamlNode
@@ -51,6 +52,7 @@ class Study(Struct, frozen=True):
     diagnostics: Sequence[Diagnostic]
     log: Log | None = None
     unmoved: Mapping[int, str] = {}  # by a requirement's place, a value that moves it only from before `from`
+    search_unit: str = ""
 
     @property
     def file(self) -> StudyFile:
@@ -90,6 +92,8 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         remedy = "for runs of one length, give `until` as a length of time"
         found |= {warning("unequal-runs", f"{shorter}; {remedy}", at): None for name, at in varied if is_epoch(name)}
     idle = [(match[1], at) for name, at in varied if (match := ATTRIBUTE.fullmatch(name))]  # until a variant uses it
+    lost: dict[str, Diagnostic] = {}
+    felt: set[str] = set()
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
         raise_errors(_idle_faults(setup, file, case))
@@ -100,6 +104,9 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         found |= dict.fromkeys(rounded)
         raise_errors(_cut_off(setup, file, case))
         idle = [(name, at) for name, at in idle if not (name in setup.launch.values and value_reaches(setup, name))]
+        own_values = {f"--set {it}": it for it, text in setup.launch.values.items() if own.values.get(it) != text}
+        here = {it.file: it for it in _overruled(setup, own_values.values())}
+        lost, felt = lost | here, felt | (own_values.keys() - here.keys())
         files |= dict.fromkeys(setup.assembly.files)
         found |= dict.fromkeys(setup.diagnostics)
         requirements = requirements or setup.monitors.results("stopped")
@@ -108,6 +115,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     if not (requirements or file.fit):
         raise file.case.problem(f"{case.name} verifies no requirement; give it one, or name another", "bad-study")
     raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
+    raise_errors(located(it, file, case) for name, it in lost.items() if name not in felt)
     if file.search:
         searched(file.search.requirement, requirements)
     if file.worst:
@@ -152,7 +160,22 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         raise_errors(dict.fromkeys(located(it, file, case) for it in late))
         found |= dict.fromkeys(late)
         unmoved = changes.unmoved
-    return Study(design, job, bench, assets, requirements, tuple(files), unrelated, began_ns, list(found), log, unmoved)
+    read, unit = tuple(files), _unit_of(file.search, setup) if file.search else ""
+    return Study(design, job, bench, assets, requirements, read, unrelated, began_ns, list(found), log, unmoved, unit)
+
+
+def _unit_of(search: ThresholdSearch, setup: Setup) -> str:
+    """A bare number is in its port's unit, and a fault's time in seconds."""
+    name = search.vary.text()
+    slot = setup.assembly.slots_by_name.get(name)
+    own = "s" if name.endswith((" at", " lasts")) else "" if slot is None else setup.assembly.ports[slot].info.unit
+    return search.unit or ("" if own == "1" else own)
+
+
+def _overruled(setup: Setup, targets: Collection[str]) -> Iterator[Diagnostic]:
+    measures = (it for case in setup.cases if isinstance(case, Case) for it in case.measures)
+    read = [name for it in measures for name in (*it.ports, *it.minus, *it.window.gate_ports)]
+    return overruled(setup.assembly, targets, setup.launch.values, read)
 
 
 def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:

@@ -14,6 +14,7 @@ from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import Fit, SearchRun, StudyReport, Threshold, Trial, TrialResult, WorstCase
 from luncosim_runtime.study.fit import fit_log
 from luncosim_runtime.study.least_squares import usual_runs
+from luncosim_runtime.study.pairs import unfelt_inputs
 from luncosim_runtime.study.preparation import Study, located, searched
 from luncosim_runtime.study.search import find_threshold, most_probes, unfinished
 from luncosim_runtime.study.store import ResultStore
@@ -50,6 +51,7 @@ class StudyRunner:
         )
         self._worst: WorstCase | None = None
         self._fit: Fit | None = None
+        self._unfelt: list[Diagnostic] = []
         self.planned += study.file.worst.runs if study.file.worst else 0
         self.planned += usual_runs(len(study.file.fit.vary)) if study.file.fit else 0
         self.made = self._reused = 0
@@ -136,6 +138,7 @@ class StudyRunner:
     def _report(self) -> StudyReport:
         study, design, tally, search = self._study, self._design, self._tally, self._study.file.search
         settled = self._settled()
+        found = self._threshold or (unfinished(search, self._probed.values()) if search else None)
         return StudyReport(
             status=self._status,
             name=study.file.name,
@@ -152,13 +155,14 @@ class StudyRunner:
             wall_s=(monotonic() if self._status == "running" else self._ended) - self._began,
             tick_loops_s=self._tick_loops_s,
             remaining_s=self.remaining_s,
-            search=self._threshold or (unfinished(search, self._probed.values()) if search else None),
+            search=found and replace(found, unit=study.search_unit),
             timing=self._timing.moves() if design.timing_runs or self._timing.repeated else None,
             diagnostics=[
                 *study.diagnostics,
                 *self._spared_runs(),
                 *self._doubted_runs(),
                 *self._idle_inputs(),
+                *self._unfelt,
                 *self._why_stopped(),
             ],
             reused=self._reused,
@@ -178,11 +182,11 @@ class StudyRunner:
         return [warning("fault-not-met", message, Location(str(self._study.file.path)))]
 
     def _doubted_runs(self) -> Iterator[Diagnostic]:
-        alike: dict[tuple[int, str], list[str]] = {}
-        for name, first in sorted(self._tally.doubted.items()):
-            alike.setdefault(first, []).append(name)
-        for (run, reason), names in alike.items():
-            message = f"run {run} is the first that is inconclusive for {', '.join(names)}: {reason}"
+        alike: dict[tuple[int, str, str], list[str]] = {}
+        for (name, status), first in sorted(self._tally.doubted.items()):
+            alike.setdefault((*first, "an error" if status == "error" else status), []).append(name)
+        for (run, reason, status), names in alike.items():
+            message = f"run {run} is the first that is {status} for {', '.join(names)}: {reason}"
             yield warning("inconclusive-run", message, Location(str(self._study.file.path)))
 
     def _settled(self) -> dict[int, str]:
@@ -229,10 +233,12 @@ class StudyRunner:
             file, log = self._study.file, self._study.log
             worst = find_worst(self._study, self) if file.worst else None
             fit = fit_log(file.fit, log, file.seed, self) if file.fit and log else None
+            is_plain = not (file.search or file.worst or file.fit)
+            unfelt = list(unfelt_inputs(self._design, self._tally, self._pair)) if is_plain else []
             with self._turn:
                 self._check_going()
                 self._store.save()
-                self._worst, self._fit = worst, fit
+                self._worst, self._fit, self._unfelt = worst, fit, unfelt
                 self._threshold, self._status, self._ended = threshold, "finished", monotonic()
         except Exception as problem:
             if self._status == "running":  # after a stop, closed workers may raise anything
@@ -312,6 +318,7 @@ class StudyRunner:
         search = self._study.file.search
         assert search
         row = result.requirements[searched(search.requirement, self._study.requirements)]
+        self._tally.note_doubts(replace(result, requirements=[row]))
         value = float(trial.inputs[search.vary.text()])
         self._probed[trial.number] = SearchRun(trial.number, value, row.status, row.margin, row.unit)
 
@@ -326,6 +333,13 @@ class StudyRunner:
 
     def result(self, number: int) -> TrialResult:
         return self.row_of(number)[1]
+
+    def _pair(self, run: int, name: str, value: float | str) -> tuple[TrialResult, TrialResult]:
+        (number,) = self._add_probes([self._design.paired(self.last_number + 1, run, name, value)])
+        with self._turn:
+            one, other = self._store.get(run), self._store.get(number)
+        assert one and other
+        return one, other
 
     def _add_probes(self, trials: Sequence[Trial]) -> list[int]:
         with self._turn:

@@ -113,16 +113,14 @@ class StudyTally:
         self._inputs = {it.name: np.full(design.runs, math.nan) for it in design.inputs}
         self._grids = {it.name: it.draw for it in design.inputs if isinstance(it.draw, Grid)}
         self._places = {name: {it: at for at, it in enumerate(grid.values)} for name, grid in self._grids.items()}
-        self.doubted: dict[str, tuple[int, str]] = {}  # by requirement: its first inconclusive run, and why
+        self.doubted: dict[tuple[str, str], tuple[int, str]] = {}  # by requirement and status: the first run, and why
         self._faults: dict[int, FailedRun] = {}
 
     def add(self, trial: Trial, result: TrialResult) -> None:
         """`result` is as `counted` gives it. A run that is added again replaces itself."""
         index = trial.number - 1
         if not (self.done[index] or result.spared):  # those two have reports of their own
-            for row in (row for row in result.requirements if row.status == "inconclusive"):
-                first = trial.number, row.reason
-                self.doubted[row.id] = min(first, self.doubted.get(row.id, first))
+            self.note_doubts(result)
         self.done[index] = True
         for column, row in zip(self.columns, result.requirements, strict=True):
             column.add(index, row)
@@ -131,6 +129,13 @@ class StudyTally:
             self._inputs[name][index] = self._places[name][value] if name in self._places else magnitude(value)
         if result.status in ("fault", "refused"):
             self._faults[index] = FailedRun(trial.number, result.status, str(result.problem))
+
+    def note_doubts(self, result: TrialResult) -> None:
+        """Why it gave no verdict. A run that faulted has a report of its own."""
+        for row in result.requirements if result.status not in ("fault", "refused") else ():
+            if row.status not in ("pass", "fail") and row.reason:
+                key, first = (row.id, row.status), (result.number, row.reason)
+                self.doubted[key] = min(first, self.doubted.get(key, first))
 
     def faults(self) -> list[FailedRun]:
         return [self._faults[index] for index in sorted(self._faults)]
@@ -143,6 +148,12 @@ class StudyTally:
     def idle_inputs(self) -> list[Input]:
         """All that are under `vary` and took several values, if that moved no margin."""
         return [it for it in self._design.file.vary if self.is_flat and np.ptp(self._inputs[it.name]) > 0]
+
+    def extreme_runs(self, name: str) -> list[int]:
+        """One for each value of a choice, or else those with its least and its greatest. Empty if it took only one."""
+        values, grid = self._inputs[name], self._grids.get(name)
+        firsts = np.unique(self._in_order(name, values), return_index=True)[1] + 1
+        return [] if len(firsts) < 2 else list(map(int, firsts if grid and grid.is_choice else firsts[[0, -1]]))
 
     def points(self) -> Points | None:
         design = self._design

@@ -36,6 +36,7 @@ misreadings, courses            the ways in which a check reads a run wrongly; w
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 grazes                          the thresholds that a stride must stay clear of
 fingerprints, meanings          digests of what is judged, for evidence
+orders                          two measures of one port -> which is never the greater
 uncertainty, intervals          a result and that of a finer run -> one that does not depend on the step
 scripted, signoffs              verdicts from a script, and from people
 script_limits                   a formal constraint, judged on the ports that a script compares with its limits

@@ -65,7 +65,7 @@ class Doubts:
         self._levels: dict[int, set[float]] = {it.sources[0]: set() for it in flags}  # the values that each took
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self.cut: dict[ClauseWatch, str] = {}  # those that hold only in the part of a log that the case reads
-        self.foregone = Foregone(ports.facts, self._triggers)
+        self.foregone = Foregone(ports.facts, self._triggers, case.until)
         self.misreadings = Misreadings(case, ports, probes, series)
 
     def feed(self, block: Block) -> None:

@@ -255,7 +255,7 @@ class SceneFacts:
         """What a script had still to do to those ports when the case ended."""
         return ""
 
-    def range_of(self, slot: int) -> PortRange:
+    def range_of(self, slot: int, until: float) -> PortRange:
         return PortRange()
 
     def unloaded(self, slots: Iterable[int]) -> str:

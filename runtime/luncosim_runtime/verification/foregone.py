@@ -5,6 +5,7 @@ A limit that the model's numbers meet whichever branch is taken is a fact about 
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -23,8 +24,11 @@ _NATURAL_ENDS = (0.0, 1.0)  # in SI: empty and full
 
 
 class Foregone:
-    def __init__(self, facts: SceneFacts, triggers: Callable[[EventName], Sequence[Trigger]]) -> None:
-        self._facts, self._triggers = facts, triggers
+    def __init__(
+        self, facts: SceneFacts, triggers: Callable[[EventName], Sequence[Trigger]], until: float | None
+    ) -> None:
+        self._triggers = triggers
+        self._range_of = partial(facts.range_of, until=math.inf if until is None else until)
         self._beside: dict[ClauseWatch, list[ClauseWatch]] = {}
 
     def group(self, watches: Sequence[ClauseWatch]) -> None:
@@ -62,14 +66,16 @@ class Foregone:
     def _range(self, probe: MeasureProbe) -> PortRange:
         measure = probe.measure
         if measure.event and measure.take in ("count_of", "occurred"):
-            return _unless_raised([self._facts.range_of(it.slot) for it in self._triggers(measure.event)])
+            return _unless_raised([self._range_of(it.slot) for it in self._triggers(measure.event)])
         if measure.take == "duration" and probe.gate and not probe.gate.condition:
             (slot,) = probe.gate.flags
-            return _unless_raised([self._facts.range_of(slot)], probe.gate.level(slot))
-        if len(probe.columns) != 1 or probe.minus or measure.take == "duration":
+            return _unless_raised([self._range_of(slot)], probe.gate.level(slot))
+        if len(probe.columns) != 1 or measure.take == "duration":
             return PortRange()
-        found = self._facts.range_of(probe.columns[0].slot)
-        return PortRange(_measured(probe, found.possible), _measured(probe, found.written), found.cause)
+        found = [self._range_of(it.slot) for it in (*probe.columns, *probe.minus)]
+        cause = next((it.cause for it in found if it.possible != it.written), found[0].cause)
+        possible, written = [it.possible for it in found], [it.written for it in found]
+        return PortRange(_measured(probe, possible), _measured(probe, written), cause)
 
 
 def _slots(watch: ClauseWatch) -> set[int]:
@@ -83,9 +89,14 @@ def _unless_raised(flags: Sequence[PortRange], level: float = ACTIVE) -> PortRan
     return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written != _NONE), None))
 
 
-def _measured(probe: MeasureProbe, values: Intervals) -> Intervals:
-    (column,) = probe.columns
-    found = [(low * column.scale + column.offset, high * column.scale + column.offset) for low, high in values]
+def _measured(probe: MeasureProbe, ports: Sequence[Intervals]) -> Intervals:
+    """From the values of its port, and of the one that it takes away."""
+    found, *taken = (
+        [(low * it.scale + it.offset, high * it.scale + it.offset) for low, high in values]
+        for it, values in zip((*probe.columns, *probe.minus), ports, strict=True)
+    )
+    for values in taken:
+        found = [(low - most, high - least) for low, high in found for least, most in values]
     if probe.measure.norm:
         found = [(max(low, -high, 0.0), max(-low, high)) for low, high in found]
     low, high = min(map(min, found)), max(map(max, found))

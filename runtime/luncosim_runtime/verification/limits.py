@@ -14,6 +14,7 @@ from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause, is_mirrored
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
+from luncosim_runtime.verification.orders import is_never_above
 from luncosim_sysml import Term
 
 _UP, _DOWN = 1, -1
@@ -109,17 +110,8 @@ def _against_own_extreme(clause: Clause, measures: Mapping[str, Measure]) -> Ite
     pairs += [(it.operands[0], it.operands[1]) for it in clause.options if it.operator == "<="]
     pairs += [(it.operands[1], it.operands[0]) for it in clause.options if it.operator == ">="]
     for low, high in ((measures[a.name], measures[b.name]) for a, b in pairs if a.operator == b.operator == "measure"):
-        if _is_never_above(low, high):
+        if is_never_above(low, high):
             yield f"{low.key} and {high.key} read one port, and cannot disagree; measure another ({high.at})"
-
-
-def _is_never_above(low: Measure, high: Measure) -> bool:
-    if not low.ports or (low.ports, low.minus, low.norm) != (high.ports, high.minus, high.norm):
-        return False
-    if "integral" in (low.take, high.take):
-        return False
-    extremes = [it.window for it, take in ((low, "min"), (high, "max")) if it.take == take]
-    return WHOLE_RUN in extremes or (low.window == high.window and bool(extremes))
 
 
 def _against_itself(term: Term, measures: Mapping[str, Measure]) -> Iterator[str]:

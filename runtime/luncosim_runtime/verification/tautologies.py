@@ -1,7 +1,8 @@
 """Finds requirements that no values could break, by searching the measures' ranges for values that do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
+from itertools import permutations
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Clause, terms_within
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.limits import bound_of
+from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.orders import is_never_above
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.spans import Columns, Values
 from luncosim_sysml import Term
@@ -19,21 +22,24 @@ _SIZES = 10.0 ** np.arange(-9, 25)
 _BLURRED = 1e6  # times the greatest constant: beyond it, `x - 1` may pass for equal to `x`
 
 _Goal = list[tuple[Term, bool]]  # the truth that each term is to have
+_Probes = Mapping[str, MeasureProbe]
+_Resolve = Callable[[Measure], Measure]
 
 
-def cannot_fail(required: Sequence[Clause], assumed: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> bool:
+def cannot_fail(required: Sequence[Clause], assumed: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> bool:
+    """`resolve` gives one name to the ports that only forward one another."""
     measured = [clause for clause in required if clause.measures]
     with np.errstate(all="ignore"):
-        return bool(measured) and not any(_can_break(clause, assumed, probes) for clause in measured)
+        return bool(measured) and not any(_can_break(clause, assumed, probes, resolve) for clause in measured)
 
 
-def _can_break(clause: Clause, assumed: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> bool:
+def _can_break(clause: Clause, assumed: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> bool:
     assumed = [each for each in assumed if each.measures & clause.measures]
     if any(each.unbound for each in (clause, *assumed)):
         return True
     if not (assumed or clause.terms[1:]) and (bound := bound_of(clause)) and bound.side.operator == "measure":
         return True  # a plain limit, which `bounds` holds to its measure's range
-    search = _Search([clause, *assumed], probes)
+    search = _Search([clause, *assumed], probes, resolve)
     # Each of these needs one of its terms to have that truth.
     applies = [[*((it, False) for it in each.premises), *((it, True) for it in each.options)] for each in assumed]
     broken = [[(it, True)] for it in clause.premises] + [[(it, False)] for it in clause.options]
@@ -44,11 +50,13 @@ def _can_break(clause: Clause, assumed: Sequence[Clause], probes: Mapping[str, M
 class _Search:
     """Tries the clauses' own numbers and every size, and then closes in from the nearest misses."""
 
-    def __init__(self, clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> None:
+    def __init__(self, clauses: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> None:
         terms = [it for clause in clauses for whole in clause.terms for it in terms_within(whole)]
         self._keys = sorted({key for clause in clauses for key in clause.measures})
         ranges = [(probes[key].least, probes[key].most) if key in probes else (-np.inf, np.inf) for key in self._keys]
         self._least, self._most = np.array(ranges).T
+        measures = {at: resolve(probes[key].measure) for at, key in enumerate(self._keys) if key in probes}
+        self._orders = [(a, b) for a, b in permutations(measures, 2) if is_never_above(measures[a], measures[b])]
         numbers = np.abs([1.0, *(it.value for it in terms if it.operator == "constant")])
         self._numbers = np.unique(numbers[np.isfinite(numbers)])
         self._random = np.random.default_rng(0)
@@ -56,7 +64,7 @@ class _Search:
     def finds(self, goals: Sequence[_Goal]) -> bool:
         random, rows = self._random, self._first_rows()
         for _ in range(_ROUNDS):
-            rows = np.clip(rows, self._least, self._most)
+            rows = self._ordered(np.clip(rows, self._least, self._most))
             columns = {key: spans.exact(column) for key, column in zip(self._keys, rows.T, strict=True)}
             is_sharp = np.abs(rows).max(axis=1) <= _BLURRED * self._numbers[-1]
             misses = np.zeros(len(rows))
@@ -69,6 +77,13 @@ class _Search:
             steps = (np.abs(rows) + 1) * 10 ** random.uniform(-12, 1, (len(rows), 1)) * random.normal(size=rows.shape)
             rows = np.vstack((best, rows + steps * random.integers(2, size=rows.shape), self._first_rows()[::4]))
         return False
+
+    def _ordered(self, rows: Values) -> Values:
+        """Each measure is raised to those that it is never below."""
+        while broken := [(low, high) for low, high in self._orders if (rows[:, low] > rows[:, high]).any()]:
+            for low, high in broken:
+                rows[:, high] = np.maximum(rows[:, low], rows[:, high])
+        return rows
 
     def _first_rows(self) -> Values:
         random, shape = self._random, (_TRIALS, len(self._keys))

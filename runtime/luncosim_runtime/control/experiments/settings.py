@@ -13,7 +13,7 @@ from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.preflight.temperatures import may_be_difference
 from luncosim_runtime.scene.experiments import PRIM, START, TICK, TOLERANCE
-from luncosim_runtime.scene.read.programs import DEFAULT_TOLERANCE
+from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE
 
 DEFAULT_LENGTH_S = 1.0
 DEFAULT_INTERVALS = 500

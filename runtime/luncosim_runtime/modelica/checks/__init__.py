@@ -40,6 +40,7 @@ def with_findings(program: Program, model: Model) -> Program:
         feeds=feeds(model.context.flat),
         extras=extras(model.context.flat),
         derives=derives(program, reach),
+        only_defaults=reach.only_defaults(),
         unused=idle,
         gates=gates(model.context.flat),
         unit_errors=found,

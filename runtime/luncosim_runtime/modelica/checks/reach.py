@@ -77,6 +77,21 @@ class Reach:
             found |= fresh
         return found
 
+    def only_defaults(self) -> dict[str, tuple[str, ...]]:
+        """A parameter that became a number has left no symbol, so its names are followed."""
+        holders = defaultdict(list)
+        for it in self._variables:
+            if it.binding and (it.variability in FIXED or self._context.state(it).is_port):
+                for name in _all_names(it.binding.modification.binding):
+                    holders[it.binding.layer.instance, name].append(it.path)
+        own = (it for it in self._structural if it.variability == "parameter" and not it.at.source.is_standard)
+        uses = {it.path: list(_uses(it)) for it in own if not any("inner" in at.prefixes for at in (it, *_holders(it)))}
+        return {
+            path: tuple(sorted({holder for use in each for holder in holders[use]}))
+            for path, each in sorted(uses.items())
+            if each and all(use in holders for use in each)
+        }
+
     def _attributes(self, name: str, but: Collection[Component] = ()) -> Iterator[SX]:
         for it in (it for it in self._variables if it not in but):
             if it.variability not in FIXED and it.primitive != "String" and (given := it.attributes.get(name)):

@@ -1,6 +1,7 @@
 """A flat model as the CasADi functions that run it. Each takes the work vector that `Layout` describes.
 
 parameters      the values given (NaN for none) -> all values, with their bounds
+defaults        all values -> the default of each, and their other uses
 guess, initial  where the initial problem's iterations start; one evaluation of it
 event           one pass of an event, which also gives the outputs
 attempt         one refined step
@@ -100,6 +101,7 @@ def _build(flat: Flat) -> Program:
     within, interpolated = between(dynamics)
     functions = {
         "parameters": _parameters(flat),
+        "defaults": _defaults(flat),
         **_initial(dynamics, problem),
         "event": _function([iterated, column(dynamics.here.tears), guesses], event),
         "formulas": str(formulas(flat, solution).serialize()),
@@ -222,6 +224,18 @@ def _parameters(flat: Flat) -> str:
         "delays": [delay.duration for delay in flat.delays],
     }
     return _function([column(given)], {name: substitute_each(items, values) for name, items in results.items()})
+
+
+def _defaults(flat: Flat) -> str:
+    """Each parameter's default in terms of the others, and their uses outside the equations."""
+    others = [part for it in flat.parameters for part in (*it.bounds, *[it.symbol, it.value] * it.free)]
+    scales = set(keys_in(*(it.nominal for it in flat.unknowns)))
+    others += (it.symbol for it in flat.parameters if key(it.symbol) in scales)
+    results = {
+        "defaults": [it.value for it in flat.parameters],
+        "others": [*others, *(it.duration for it in flat.delays)],
+    }
+    return _function([column(it.symbol for it in flat.parameters)], results)
 
 
 def _iteration(dynamics: Dynamics, evaluation: Pass, express: Callable[[Sequence[SX]], list[SX]]) -> Results:

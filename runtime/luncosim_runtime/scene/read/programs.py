@@ -9,14 +9,13 @@ from msgspec.structs import replace
 from pxr import Sdf
 
 from luncosim_core.readings import Direction, EventSeverity
-from luncosim_runtime.scene.mission import AuthoredPort, EventPrim, PortAddress, ProgramPrim
+from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE, AuthoredPort, EventPrim, PortAddress, ProgramPrim
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.scene.program_forms import CLASS, FILES, START_TIME, TIMEOUT, TOLERANCE, ProgramForm, Setting
 from luncosim_runtime.scene.read.arcs import is_new_to_part
 from luncosim_runtime.scene.read.layers import DISPLAY_TYPES
 from luncosim_runtime.scene.read.prims import Prim
 
-DEFAULT_TOLERANCE = 1e-6
 DEFAULT_TIMEOUT_S = 30.0
 _NAMESPACES: dict[str, Direction] = {"inputs": "in", "outputs": "out"}
 _ASSET, _CODE, _PERIOD = "info:sourceAsset", "info:sourceCode", "lunco:program:communicationPeriod"
