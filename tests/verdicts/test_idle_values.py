@@ -136,9 +136,13 @@ def test_measures_of_one_port_keep_their_order(tmp_path, low, high, can_fail):
         ("decay", "s.x >= 2", ""),
         ("floored, minus: /S.capped", "s.x >= -1", "at least 0"),
         ("floored, minus: /S.y", "s.x >= -1", ""),
+        ("y, while: /S.y < 0.5", "s.x <= 0.6", "no value could"),
+        ("y, take: min, while: /S.y > 0 and /S.soft > 0", "s.x >= -0.5", "no value could"),
+        ("y, while: /S.y < 0.5", "s.x >= -2", ""),
+        ("y, while: /S.soft < 1", "s.x <= 0.6", ""),
     ],
 )
-def test_functions_and_the_clock_bound_an_output(tmp_path, port, constraint, why):
+def test_functions_the_clock_and_a_gate_bound_a_measure(tmp_path, port, constraint, why):
     row = shapes(tmp_path, constraint, [port])
     assert (row.status, why in row.reason) == ("inconclusive" if why else "pass", True), row.reason
 

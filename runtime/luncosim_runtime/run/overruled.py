@@ -20,7 +20,7 @@ def overruled(
         if not isinstance(code, CompiledModel) or prims.isdisjoint(it.program.path for it in model.interfaces):
             continue
         spelt = usd_spellings({*code.variables, *code.structural})
-        names = {}  # by the attribute
+        names: dict[str, str] = {}  # by the attribute
         for path in (it.program.path for it in model.interfaces):
             prefix = f"{model.network.instances[path]}:" if model.network else ""
             names |= {f"{path}.inputs:{it.removeprefix(prefix)}": spelt[it] for it in spelt if it.startswith(prefix)}
@@ -29,7 +29,7 @@ def overruled(
         replaced |= model.parameters.keys()
         switches = [names[it] for it in chosen if it in names]
         open_ = settable_parameters(code) - model.definition.unused - model.definition.derives.keys()  # refused already
-        for target in (it for it in targets if names.get(it) in open_):
+        for target in (it for it in targets if names.get(it, "") in open_):
             is_used, following = acts(code, names[target], model.parameters, replaced, switches)
             shown = (it for it, name in names.items() if name in following)
             if code.program.outputs and not (is_used or any(is_read(assembly, it, measured) for it in shown)):

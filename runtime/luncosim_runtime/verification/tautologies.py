@@ -1,5 +1,6 @@
 """Finds requirements that no values could break, by searching the measures' ranges for values that do."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import permutations
@@ -37,7 +38,13 @@ def _can_break(clause: Clause, assumed: Sequence[Clause], probes: _Probes, resol
     assumed = [each for each in assumed if each.measures & clause.measures]
     if any(each.unbound for each in (clause, *assumed)):
         return True
-    if not (assumed or clause.terms[1:]) and (bound := bound_of(clause)) and bound.side.operator == "measure":
+    own = (probes[key] for key in clause.measures if key in probes)
+    is_narrowed = any(_range(it) != (it.least, it.most) for it in own)
+    if (
+        not (assumed or clause.terms[1:] or is_narrowed)
+        and (bound := bound_of(clause))
+        and bound.side.operator == "measure"
+    ):
         return True  # a plain limit, which `bounds` holds to its measure's range
     search = _Search([clause, *assumed], probes, resolve)
     # Each of these needs one of its terms to have that truth.
@@ -47,13 +54,31 @@ def _can_break(clause: Clause, assumed: Sequence[Clause], probes: _Probes, resol
     return search.finds(applies + broken) or not search.finds(applies + [[(it, True)] for it in clause.conditions])
 
 
+def _range(probe: MeasureProbe) -> tuple[float, float]:
+    """Within what its own window admits: a length that is fixed, or a `while` that bounds the same port."""
+    measure, gate, least, most = probe.measure, probe.gate, probe.least, probe.most
+    if measure.take == "duration" and not (gate or measure.events) and np.isfinite(most):
+        return most, most
+    if not (gate and gate.condition) or measure.minus or measure.norm or measure.take == "integral":
+        return least, most
+    same, terms = {it.measure.key for it in gate.parts if it.columns == probe.columns}, [gate.condition]
+    for term in terms:
+        terms += term.operands if term.operator == "and" else ()
+        bound = bound_of(Clause((), (term,)))
+        if bound and bound.side.operator == "measure" and bound.side.name in same:
+            edge = bound.limit
+            edge = edge if "=" in term.operator else math.nextafter(edge, -math.inf if bound.is_ceiling else math.inf)
+            least, most = (least, min(most, edge)) if bound.is_ceiling else (max(least, edge), most)
+    return least, most
+
+
 class _Search:
     """Tries the clauses' own numbers and every size, and then closes in from the nearest misses."""
 
     def __init__(self, clauses: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> None:
         terms = [it for clause in clauses for whole in clause.terms for it in terms_within(whole)]
         self._keys = sorted({key for clause in clauses for key in clause.measures})
-        ranges = [(probes[key].least, probes[key].most) if key in probes else (-np.inf, np.inf) for key in self._keys]
+        ranges = [_range(probes[key]) if key in probes else (-np.inf, np.inf) for key in self._keys]
         self._least, self._most = np.array(ranges).T
         measures = {at: resolve(probes[key].measure) for at, key in enumerate(self._keys) if key in probes}
         self._orders = [(a, b) for a, b in permutations(measures, 2) if is_never_above(measures[a], measures[b])]
