@@ -9,7 +9,7 @@ from twins import event, program, ticking, wire
 
 RIG = """model Rig
   input Real on(unit = "1") = 0;
-  output Real p(unit = "W") = 10 * (1 + on), share = time / 10, quiet = if time > 5 then 1 else 0;
+  output Real p(unit = "W") = 10 * (1 + on), share = time / 10, quiet = if share > 0.5 then 1 else 0;
   output Real a = if time > 0.2 and time < 0.6 then 1 else 0, weak = if time > 0.2 then 0.4 else 0;
   output Boolean flag = time > 0.2;
 end Rig;"""

@@ -10,7 +10,7 @@ from twins import prim, program, ticking, wire
 RAMPS = """model A
   output Real x = time; output Real y = 10.5 - time; output Real z = 0.25;
   output Real p = if time < 2 then 1 else 100;
-  output Real on = if time > 100 then 1 else 0;
+  parameter Real late = 100; output Real on = if time > late then 1 else 0;
   output Integer mode = if time < 3.3 then 1 else 3;
 end A;"""
 

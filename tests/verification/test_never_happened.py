@@ -67,7 +67,8 @@ def modelled(folder, model, constraint, measures="port: /A.y", lines=(), until=2
     ],
 )
 def test_the_greatest_of_no_values(tmp_path, when, limit, until, reason):
-    model = f"discrete output Real y(start = 0); equation when {when}; end when;"
+    when = when.replace("time > 9", "time > late")  # a plain time beyond the case could come in no run
+    model = f"parameter Real late = 9; discrete output Real y(start = 0); equation when {when}; end when;"
     check(modelled(tmp_path, model, f"s.x <= {limit}", "port: /A.y, take: last", until=until), reason)
 
 
@@ -99,7 +100,7 @@ def test_a_quantity_that_an_unwritten_input_keeps_at_0(tmp_path, equation, limit
     ],
 )
 def test_as_many_answers_as_faults(tmp_path, constraint, measure, time, reason):
-    model = f"output Boolean fault = time > {time}; output Boolean answer = time > {time} + 0.5;"
+    model = f"parameter Real at = {time}; output Boolean fault = time > at; output Boolean answer = time > at + 0.5;"
     events = prim("E", event("fault", "/A.outputs:fault"), event("answer", "/A.outputs:answer"), kind="Xform")
     measures = {"x": measure.format("answer"), "n": measure.format("fault")}
     check(modelled(tmp_path, model, constraint, measures, more=events), reason, "vacuous")
