@@ -144,7 +144,7 @@ class _Trials:
     def cut_off(self) -> str:
         """A port that would fail it, if its model's equations did not keep it from such values."""
         for key, slot in ((it, self._slot(it)) for it in self._keys):
-            found = PortRange() if slot is None else self._setup.facts.range_of(slot)
+            found = PortRange() if slot is None else self._setup.facts.range_of(slot, math.inf)
             if not found.cause or found.cause.is_command or found.possible == found.written:
                 continue
             if self._fails_within(key, found.written) and not self._fails_within(key, found.possible):

@@ -220,7 +220,9 @@ class CaseJudge:
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         self.doubts.foregone.group([it.body for it in checks if isinstance(it.body, ClauseWatch)])
-        if cannot_fail(clauses, [part for part in assumed if isinstance(part, Clause)], self.probes, self._resolve):
+        if cannot_fail(
+            clauses, [part for part in assumed if isinstance(part, Clause)], self.probes, self._ports.resolved
+        ):
             checks.append(_Check(_CANNOT_FAIL))
         return checks + [
             replace(self._check(part, assumed), claim=claim)
