@@ -57,7 +57,7 @@ def edited(**changes):
         ("5 s", "take: duration, while: on", 2),
         ("5 s", "take: duration, from: run, to: idle", 2),
         ("5 kW", "column: load, take: max, while: not on", 3),
-        ("5 kW", "column: load, take: max, while: on and 'load' < 2500 W", 2),
+        ("2.2 kW", "column: load, take: max, while: on and 'load' < 2500 W", 2),
         ("5 s", "time_of: halt", 3),
         ("5", "count_of: run", 2),
     ],

@@ -50,7 +50,7 @@ SCRATCH = {
     "Surveyor": "_surface",
     "Following": "_pieces _planned _halfway _arrival",
     "ContactPorts": "_pairs _sole _shared",
-    "Drivetrains": "_grounds _motors _stood_on loads",
+    "Drivetrains": "_grounds _motors _stood_on _treads loads",
     "SubstepLog": "states",
     "SpatialEngine": "_forces _logged _breaking time _weights",
     "Contacts": "_layouts _lift _gaps pulses _listing",

@@ -46,6 +46,9 @@ class Extremes:
                     self.peaks[slot, sign] = float(curve.values[at]), float(curve.ticks[at])
         fresh = np.flatnonzero(((least != self._starts) | (most != self._starts)) & np.isinf(self.moved_at))
         self.moved_at[fresh] = ticks[(rows[:, fresh] != np.take(self._starts, fresh)).argmax(axis=0)]
+        for slot, curve in curves.items():
+            if self.moved_at[slot] > curve.ticks.min(initial=math.inf):
+                self.moved_at[slot] = curve.ticks[curve.values != self._starts[slot]].min(initial=self.moved_at[slot])
         for slot, levels in (it for it in self.levels.items() if len(it[1]) <= FEW):
             values, firsts = np.unique(rows[:, slot], return_index=True)
             for index in np.argsort(firsts)[: FEW + 1]:
