@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -28,12 +28,16 @@ _REMEMBERED = 256
 
 class Obstacles:
     def __init__(
-        self, parts: Iterable[Collider | Occluder], carrier_of: Callable[[str], Carrier], enclosing: bool = False
+        self,
+        parts: Iterable[Collider | Occluder],
+        carrier_of: Callable[[str], Carrier],
+        enclosing: bool = False,
+        hollow: Collection[Shape] = (),
     ) -> None:
         shapes = defaultdict(list)
         for part in parts:
             shapes[part.body].append(part.shape)
-        self._fixed = Solids(shapes.pop(""), enclosing) if "" in shapes else None
+        self._fixed = Solids(shapes.pop(""), enclosing, hollow) if "" in shapes else None
         self._still = lru_cache(_REMEMBERED)(self._fixed.stops) if self._fixed else None
         self._cones = Recent[tuple[bool, bool | None]](_REMEMBERED)
         self._moving = []
@@ -83,7 +87,11 @@ class Obstacles:
             stops = self.always_stop(sweep, line, line, steps * _CONE_STEP, but)
             sets = [(self._fixed, WORLD)] if self._fixed else []
             sets += [(its, carrier.frame()) for _, carrier, its in self._moving]
-            rises = all(its.rises_from_planes(into(frame.axes, unit(way)), steps * _CONE_STEP) for its, frame in sets)
+            lifted = plus(start, UP, _CLEARANCE)
+            rises = all(
+                its.rises_from_planes(frame.inside(lifted), into(frame.axes, unit(way)), steps * _CONE_STEP)
+                for its, frame in sets
+            )
             return stops is not None, stops if stops or rises else None
 
         return self._cones.get((start, way, steps, but, *sweep.frames.values()), find)
@@ -103,9 +111,9 @@ class Obstacles:
         return True if True in answers else None if None in answers else False
 
 
-def static(parts: Iterable[Collider | Occluder], enclosing: bool = False) -> Obstacles:
+def static(parts: Iterable[Collider | Occluder], enclosing: bool = False, hollow: Collection[Shape] = ()) -> Obstacles:
     """Those that no body carries, which need no run."""
-    return Obstacles((part for part in parts if not part.body), dict[str, Carrier]().__getitem__, enclosing)
+    return Obstacles((part for part in parts if not part.body), dict[str, Carrier]().__getitem__, enclosing, hollow)
 
 
 def solid_colliders(mission: Mission) -> list[Collider]:
@@ -115,6 +123,13 @@ def solid_colliders(mission: Mission) -> list[Collider]:
 
 def shading(mission: Mission) -> list[Collider | Occluder]:
     return [*solid_colliders(mission), *mission.surroundings.occluders]
+
+
+def housings(mission: Mission) -> list[Shape]:
+    """The static shapes that a probe stands for: it is their prim, or lies under or over that."""
+    probes = mission.surroundings.probes
+    fixed = (it for it in shading(mission) if not it.body and it.shape.kind != "plane")
+    return [it.shape for it in fixed if any(is_within(probe, it.path) or is_within(it.path, probe) for probe in probes)]
 
 
 def unshading(mission: Mission, probe: str) -> frozenset[str]:

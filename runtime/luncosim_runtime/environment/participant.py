@@ -17,7 +17,7 @@ from luncosim_runtime.cosim.strider import Periodic, Stride, Strider
 from luncosim_runtime.cosim.traces import Tracing
 from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.landscape import landscape_of
-from luncosim_runtime.environment.obstacles import Obstacles, ground, shading
+from luncosim_runtime.environment.obstacles import Obstacles, ground, housings, shading
 from luncosim_runtime.environment.orbiting import Orbiting
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, sight_slots
 from luncosim_runtime.environment.probes import Seen, SkyProbe
@@ -57,7 +57,7 @@ class Environment(Strider):
         self._sunlight = Sunlight(found.light, found, table, slots, sky) if found.light else None
         self._light: tuple[float, float] | None = None
         is_lit = bool(found.light or found.placements)
-        shades = Obstacles(shading(mission) if is_lit and found.probes else (), carrier_of)
+        shades = Obstacles(shading(mission) if is_lit and found.probes else (), carrier_of, True, housings(mission))
         landscape = landscape_of(found) if found.probes or found.radios or found.wifi else None
         self._probes = [
             SkyProbe(mission, table, slots, sky, self.spot_of(path), shades, landscape)

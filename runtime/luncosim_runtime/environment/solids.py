@@ -1,28 +1,32 @@
 """Whether a ray meets any of a set of shapes that do not move against each other."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.scene.mechanics import Shape, Vector
-from luncosim_runtime.scene.vectors import dot, into, minus
+from luncosim_runtime.scene.vectors import dot, into, minus, plus
 
 _Span = tuple[float, float]  # where a line enters and leaves
 _MISS: _Span = (math.inf, -math.inf)
 _PATCH = 64  # triangles that share a bounding sphere
 _CONE_FACETS = 48
+_SKIN = 1.2e-3  # a start that is no deeper in a shape lies on it, since each is lifted by a millimetre
 _SEAM = 1e-9  # of a triangle, so that no ray slips between two
 
 
 class Solids:
-    """A shape that holds the ray's start stops it only if the set is `enclosing`. A mesh is a skin, and holds none."""
+    """A shape that holds the ray's start stops it if the set is `enclosing` and it is not `hollow`.
 
-    def __init__(self, shapes: Sequence[Shape], enclosing: bool) -> None:
-        self._enclosing = enclosing
+    A mesh is a skin, which stops a ray from either side.
+    """
+
+    def __init__(self, shapes: Sequence[Shape], enclosing: bool, hollow: Collection[Shape] = ()) -> None:
         self._smooth = [shape for shape in shapes if not shape.points and shape.kind != "cone"]
+        self._cores = [_grown(it, -_SKIN) if enclosing and it not in hollow else None for it in self._smooth]
         faceted = [_triangles(shape) for shape in shapes if shape.points or shape.kind == "cone"]
         patches = np.array([patch for triangles in faceted for patch in _patches(triangles)]).reshape(-1, _PATCH, 3, 3)
         corners = patches.reshape(-1, 3 * _PATCH, 3)
@@ -49,7 +53,7 @@ class Solids:
             if index >= count:
                 return self._meets_triangle([patch - count for patch in near[place:]], start, way, reach)
             enter, leave = span_in(self._smooth[index], start, way)
-            if enter < min(leave, reach) and (leave if self._enclosing else enter) > 0:
+            if enter < min(leave, reach) and leave > 0 and (enter > 0 or _meets(self._cores[index], start, way, reach)):
                 return True
         return False
 
@@ -69,26 +73,30 @@ class Solids:
         for index in np.flatnonzero((apart <= slacks) & np.isfinite(self._radii)).tolist():
             slack, patch = float(slacks[index]), index - len(self._smooth)
             if patch < 0:
-                answers.add(self._always_meets(self._smooth[index], start, way, reach, slack))
+                answers.add(self._always_meets(index, start, way, reach, slack))
             elif _grazes(self._patches[patch], start, way, reach, slack):
                 answers.add(None)
             else:
                 answers.add(self._meets_triangle([patch], start, way, reach))
         return True if True in answers else None if None in answers else False
 
-    def rises_from_planes(self, way: Vector, spread: float) -> bool:
-        """Whether all rays within that angle of a way lead away from each plane."""
-        return all(dot(way, it.pose.axes[2]) > spread for it in self._smooth if it.kind == "plane")
+    def rises_from_planes(self, start: Vector, way: Vector, spread: float) -> bool:
+        """Whether all rays within that angle of a way start above each plane, and lead away from it."""
+        planes = (it.pose for it in self._smooth if it.kind == "plane")
+        return all(dot(way, it.axes[2]) > spread and dot(minus(start, it.position), it.axes[2]) >= 0 for it in planes)
 
-    def _always_meets(self, shape: Shape, start: Vector, way: Vector, reach: float, slack: float) -> bool | None:
+    def _always_meets(self, index: int, start: Vector, way: Vector, reach: float, slack: float) -> bool | None:
+        shape, core = self._smooth[index], self._cores[index]
         first, last = span_in(grown, start, way) if (grown := _grown(shape, slack)) else _MISS
         if not (first < min(last, reach) and last > 0):
             return False
+        if core and _meets(_grown(core, -slack), start, way, reach):
+            return True
         enter, leave = span_in(shrunk, start, way) if (shrunk := _grown(shape, -slack)) else _MISS
         if enter < min(leave, reach) and leave > 0:
-            if self._enclosing or first > 0:
+            if first > 0:
                 return True
-            if enter < 0:
+            if enter < 0 and not core:
                 return False
         return None
 
@@ -102,7 +110,14 @@ class Solids:
             return bool(((np.minimum(u, v) > -_SEAM) & (u + v < 1 + _SEAM) & (distance > 0) & (distance < reach)).any())
 
 
+def _meets(shape: Shape | None, start: Vector, way: Vector, reach: float) -> bool:
+    enter, leave = span_in(shape, start, way) if shape else _MISS
+    return enter < min(leave, reach) and leave > 0
+
+
 def _grown(shape: Shape, by: float) -> Shape | None:
+    if shape.kind == "plane":
+        return replace(shape, pose=replace(shape.pose, position=plus(shape.pose.position, shape.pose.axes[2], by)))
     x, y, z = shape.half_size
     size = x + by, y + by, z + by * (shape.kind != "capsule")
     is_left = min(size if shape.kind == "box" else size[::2] if shape.kind == "cylinder" else size[:1]) > 0

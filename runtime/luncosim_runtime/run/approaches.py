@@ -1,13 +1,17 @@
-"""A body that was still on its way to a contact when a case ended, so that the load of that contact is not known."""
+"""A body that was still on its way to a solid when a case ended, or went through it, so that its shock is not known."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from luncosim_runtime.environment.solids import span_in
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.scene.mechanics import Pose, Shape
+from luncosim_runtime.scene.vectors import WORLD, ZERO, minus, plus, scaled
 
 _CLOSING = 1e-3  # m/s
 
@@ -37,16 +41,41 @@ def approach(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Se
     mechanics, bodies = graph.assembly.mission.mechanics, {it.body: it for it in ending}
     if any(it.touches for it in ending if it.body in mechanism):
         return ""
-    for own, other in graph.touching.pairs(prim):
-        one, target = bodies.get(own.body), bodies.get(other.body)
-        if other.body in mechanism or not (one or target):
+    for place, body, other, barrier in graph.touching.passages(prim, mechanism):
+        one, target = bodies.get(body), bodies.get(other.body)
+        if not (one or target):
             continue
-        start, speed = (one.position, one.velocity) if one else (own.shape.pose.position, (0.0, 0.0, 0.0))
+        start, speed = (one.position, one.velocity) if one else (place, ZERO)
         way = np.subtract(target.position if target else other.shape.pose.position, start)
         if other.shape.kind == "plane":
             way = -np.array(other.shape.pose.axes[2])
         elif one and not target and any(mechanics.gravity):  # the middle of a wide ground may lie anywhere
             way = np.array(mechanics.gravity)
         if np.subtract(speed, target.velocity if target else 0.0) @ way > _CLOSING * np.linalg.norm(way):
-            return f"{prim} had touched nothing, and was still closing on {other.path} when the case ended"
+            what = f"{prim} had touched nothing, and was still closing on {other.path} when the case ended"
+            return f"{what}, which it cannot touch, since {barrier}" if barrier else what
     return ""
+
+
+def passage(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Sequence[Motion]) -> str:
+    """A solid that it cannot touch, and that lies across the line from its start to its end."""
+    mission = graph.assembly.mission
+    if any(it.touches for it in ending if it.body in mechanism):
+        return ""
+    moves = {it.body: np.subtract(it.position, mission.entities[it.body].pose.position) for it in ending}
+    for place, body, other, barrier in graph.touching.passages(prim, mechanism):
+        is_endless = other.shape.kind == "terrain" or (other.shape.kind == "plane" and mission.mechanics.central)
+        if barrier and not is_endless:
+            x, y, z = np.subtract(moves.get(body, ZERO), moves.get(other.body, ZERO)).tolist()
+            if 0 < span_in(_smooth(other.shape), place, (x, y, z))[0] < 1:
+                return f"{prim} touched nothing, and went through {other.path}, since {barrier}; let the two collide"
+    return ""
+
+
+def _smooth(shape: Shape) -> Shape:
+    """Itself, or the box around it."""
+    if not shape.points:
+        return replace(shape, kind="box") if shape.kind == "cone" else shape
+    (a, b, c), (x, y, z) = np.min(shape.points, axis=0) - 1e-6, np.max(shape.points, axis=0) + 1e-6
+    half = scaled(minus((x, y, z), (a, b, c)), 0.5)
+    return Shape("box", Pose(plus((a, b, c), half), WORLD.axes), half)

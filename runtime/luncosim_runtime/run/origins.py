@@ -1,7 +1,7 @@
 """Follows a measured value back through wires, models and scripts, to see whether it came from anywhere."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from luncosim_runtime.physics.ports import axes
@@ -10,8 +10,9 @@ from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.sums import adds
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.run.approaches import approach
+from luncosim_runtime.run.approaches import approach, passage
 from luncosim_runtime.run.extremes import COMMANDS, FEW
+from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
@@ -22,6 +23,7 @@ from luncosim_runtime.verification.facts import SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
+_TARGETS = {"revolute": "angle", "prismatic": "displacement"}
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
 
@@ -91,19 +93,24 @@ class Origins(SceneOrigins):
         return is_free and port.info.unit in _OF_MOTION and not is_forgotten
 
     def unmet(self, slots: Collection[int], end: float) -> str:
+        for slot in (it for it in self._behind(slots) if self._describer.hit_flag(it) is not None):
+            if self._is_still_ray(slot, end) and self._shows(slots, slot):
+                for body in (it for it in self._mechanics.carriers if self._has_moved(it, end)):
+                    prim = self._ports[slot].info.prim
+                    return f"no body carries {prim}, and its reading never changed while {body} moved"
+        return self._unshocked(slots, end, approach)
+
+    def _unshocked(self, slots: Collection[int], end: float, why: Callable[..., str]) -> str:
+        """Asks `why` of each prim whose shock they show, and that had touched nothing."""
         graph, extremes = self._graph, self._observed.extremes
         for slot in (it for it in self._behind(slots) if it in graph.of_bodies):
-            prim, name = self._ports[slot].info.prim, graph.name(slot)
-            if self._describer.hit_flag(slot) is not None and self._is_still_ray(slot, end):
-                moved = (it for it in self._mechanics.carriers if self._has_moved(it, end))
-                if self._shows(slots, slot) and (body := next(moved, "")):
-                    return f"no body carries {prim}, and its reading never changed while {body} moved"
+            prim = self._ports[slot].info.prim
             contact = self._assembly.physics_slots.get((prim, "out", "contact_force"))
-            is_shock = name == "contact_force" or self._ports[slot].info.unit == "m/s2"
+            is_shock = graph.name(slot) == "contact_force" or self._ports[slot].info.unit == "m/s2"
             if not (is_shock and contact is not None and extremes.is_zero(contact, end) and self._shows(slots, slot)):
                 continue
-            if why := approach(graph, prim, graph.mechanisms.get(slot, ()), self._observed.at(end).motions):
-                return why
+            if found := why(graph, prim, graph.mechanisms.get(slot, ()), self._observed.at(end).motions):
+                return found
         return ""
 
     def _shows(self, slots: Collection[int], source: int) -> bool:
@@ -115,7 +122,9 @@ class Origins(SceneOrigins):
         graph = self._graph
         own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
         direct = (self._parted(slot, until) or self._left_behind(slot, until) for slot in sorted(own))
-        if why := next(filter(None, direct), "") or self._held_apart(own, until) or self._welded(own):
+        if why := next(filter(None, direct), "") or self._held_apart(own, until) or self._locked(own):
+            return why
+        if why := self._unshocked(slots, until, passage):
             return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
@@ -156,22 +165,14 @@ class Origins(SceneOrigins):
         whys = [graph.untouchable(it, parted) for it in contacts]
         return f"{self._name(contacts[0])} cannot leave 0: {whys[0]}" if whys and all(whys) else ""
 
-    def _welded(self, sources: Collection[int]) -> str:
+    def _locked(self, sources: Collection[int]) -> str:
         """Only if that is all that they read. A joint that could break, or that was detached, was put to the test."""
         if not (sources and all(map(self._graph.is_of_motion, sources))):
             return ""
         loose = {*self._observed.detached(), *(path for it in self._mechanics.vehicles for path in it.couplings)}
-        welds = [it for it in self._mechanics.joints if it.kind == "fixed" and min(it.strength) == math.inf]
-        held, pending = {"": ""}, [""]  # each body, with the joint that holds its chain to the world
-        for body in pending:
-            for joint in (it for it in welds if body in it.bodies and it.path not in loose):
-                for other in set(joint.bodies) - held.keys():
-                    held[other] = held[body] or joint.path
-                    pending.append(other)
-        prims = sorted(self._ports[it].info.prim for it in sources)
-        if not all(it in held for it in prims):
-            return ""
-        return f"{prims[0]} cannot move, since {held[prims[0]]} fixes it to the world; give that joint two bodies"
+        locks = Locks(self._mechanics, loose)
+        whys = [locks.why_locked(self._ports[it].info.prim, self._graph.name(it)) for it in sorted(sources)]
+        return whys[0] if all(whys) else ""
 
     def _left_behind(self, slot: int, until: float) -> str:
         """A fixed ray whose reading moved is watching something."""
@@ -231,14 +232,15 @@ class Origins(SceneOrigins):
         return self._observed.extremes.is_zero(slot, end)
 
     def clamped(self, slots: Iterable[int], end: float) -> str:
-        """A command that a model computes, or that takes several values, may saturate by design."""
+        """A command that a model computes, or that takes several values, may saturate by design, unless measured."""
         graph, extremes = self._graph, self._observed.extremes
         slots = list(slots)
         bodies = {prim for slot in graph.sources_of(slots) for prim in graph.mechanisms.get(slot, ())}
+        if why := self._overdriven(slots):
+            return why
         for body, slot, low, high in self._commands:
             values = [it for it, tick in extremes.levels[slot].items() if tick <= end]
-            is_fixed = len(values) <= FEW and (slot in slots or graph.sources_of([slot]).isdisjoint(graph.models))
-            if (body in bodies or slot in slots) and is_fixed:
+            if body in bodies and len(values) <= FEW and graph.sources_of([slot]).isdisjoint(graph.models):
                 for value in (it for it in sorted(values) if not low <= it <= high):
                     what = f"{self._name(slot)} was {value:g}, which acts as {min(max(value, low), high):g}"
                     return f"{what}; give it a value from {low:g} to {high:g}"
@@ -246,6 +248,39 @@ class Origins(SceneOrigins):
                 what = f"{self._name(slot)} went down to {extremes.low[slot]:g} and never above 0, so it never pushed"
                 return f"{what}; a thruster cannot pull, so check the sign"
         return next(filter(None, (self._past_stops(it) for it in self._mechanics.joints if bodies & {*it.bodies})), "")
+
+    def _overdriven(self, slots: Collection[int]) -> str:
+        """A command, or what is wired to one, tells what was asked. That is what acted only within the range."""
+        graph, extremes = self._graph, self._observed.extremes
+        measured = [graph.sources_of([it]) for it in slots if it not in graph.of_bodies]
+        for slot, low, high in self._ranges:
+            if slot not in slots and graph.sources_of([slot]) not in measured:
+                continue
+            # A signed demand that is shared out to opposed thrusters asks one of them for less than nothing.
+            is_shared = low == 0 and slot not in slots and len(self._commands) > 1
+            for value in (extremes.high[slot], *([] if is_shared else [extremes.low[slot]])):
+                acts = min(max(value, low), high)
+                if math.isfinite(value) and not math.isclose(value, acts, rel_tol=1e-6, abs_tol=1e-9):
+                    what = f"{self._name(slot)} was {value:g}, which acts as {acts:g}"
+                    return f"{what}; keep it from {low:g} to {high:g}, or measure its effect"
+        return ""
+
+    @cached_property
+    def _ranges(self) -> list[tuple[int, float, float]]:
+        """Each command that physics holds to a range."""
+        slots, mechanics = self._assembly.physics_slots, self._mechanics
+        found = [it[1:] for it in self._commands]
+        found += [(slots[it.path, "in", "ctrl"], *it.commands) for it in mechanics.actuators]
+        found += [(slots[it.path, "in", "ctrl"], *it.motor.commands) for it in mechanics.mounts if it.motor]
+        for joint in (it for it in mechanics.joints if it.kind in _TARGETS):
+            found.append((slots[joint.path, "in", _TARGETS[joint.kind]], joint.freedoms[0].low, joint.freedoms[0].high))
+        return found
+
+    def why_portless(self, prim: str) -> str:
+        entity = self._assembly.mission.entities.get(prim)
+        joints = {it.path for it in self._mechanics.joints}
+        is_off = entity and entity.type in ("PhysicsRevoluteJoint", "PhysicsPrismaticJoint") and prim not in joints
+        return "its physics:jointEnabled is false, so switch the joint on or measure a body" if is_off else ""
 
     def _past_stops(self, joint: Joint) -> str:
         """A target a little past a stop holds the hinge against it. One that is half a turn past is in other units."""

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from luncosim_runtime.cosim.participant import Values
-from luncosim_runtime.scene.mechanics import Collider, Joint, Mechanics, Shape
+from luncosim_runtime.scene.mechanics import Collider, Joint, Mechanics, Shape, Vector
 from luncosim_runtime.scene.vehicles import RaycastWheel
 
 _BURIED = 0.005  # metres
@@ -20,9 +20,15 @@ class Touching:
         self._solids = [it for it in mechanics.colliders if not it.zone]
         self._dynamic = {body.path for body in mechanics.bodies if not body.kinematic}
 
-    def pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
-        """Each shape of a body or a collider, with each that it could meet."""
-        return (pair for pair in self._pairs(prim) if not self._barrier(*pair, None))
+    def passages(self, prim: str, mechanism: Collection[str]) -> Iterator[tuple[Vector, str, Collider, str]]:
+        """Where each shape of a body or a collider starts, its body, a solid of another mechanism, and any barrier."""
+        for own, other in (it for it in self._pairs(prim) if it[1].body not in mechanism):
+            yield own.shape.pose.position, own.body, other, self._barrier(own, other, None)
+        is_held = any("" in it.bodies and any(body in mechanism for body in it.bodies) for it in self._mechanics.joints)
+        is_wheeled = any(prim in it.bodies for it in self._mechanics.vehicles if it.wheels)
+        if not (is_held or is_wheeled or any(it.body in (prim, *mechanism) for it in self._solids)):
+            for body, other in product((it for it in self._mechanics.bodies if it.path == prim), self._solids):
+                yield body.pose.position, prim, other, f"{prim} has no collider"
 
     def why_untouchable(self, prim: str, parted: Collection[str] | None = None) -> str:
         """What keeps a body or a collider from all others. `parted` has the joints that did; by default any may."""

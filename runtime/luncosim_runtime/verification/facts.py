@@ -135,8 +135,12 @@ class SceneOrigins:
         """From the start to that tick."""
         return False
 
+    def why_portless(self, prim: str) -> str:
+        """Why a prim of the scene lacks the ports of its type, if it does."""
+        return ""
+
     def clamped(self, slots: Iterable[int], end: float) -> str:
-        """The fixed command behind them that its actuator cannot follow."""
+        """The command that its actuator cannot follow, if it is one of them, or is fixed and behind them."""
         return ""
 
     def upright(self, slot: int) -> tuple[str, float, float] | None:

@@ -29,7 +29,7 @@ class Ports:
         if name not in self._slots:
             prim = name.partition(".")[0]
             near = [port.name for port in self._ports if port.prim == prim] or [port.name for port in self._ports]
-            hint = advice(name, near, "name one as /Prim/Path.port")
+            hint = self.facts.origins.why_portless(prim) or advice(name, near, "name one as /Prim/Path.port")
             raise ModelError("missing-port", f"the scene has no port {name}; {hint}", measure.at)
         return self._slots[name]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from luncosim_core import dates
 from luncosim_core.commands import CommandError
 from luncosim_core.commands.windows import WindowReport, Windows
-from luncosim_runtime.environment.obstacles import shading, static
+from luncosim_runtime.environment.obstacles import housings, shading, static
 from luncosim_runtime.scene.mission import Mission
 from luncosim_runtime.scene.surroundings import EARTH, SUN
 from luncosim_runtime.windows.discs import disc_spans
@@ -35,7 +35,7 @@ def outlook_of(mission: Mission, command: Windows, most_days: float = _MOST_DAYS
 
 def forecast(outlook: Outlook, command: Windows) -> WindowReport:
     """Raises FaultError where a probe would."""
-    period, shapes, lists = outlook.period, static(shading(outlook.mission)), []
+    period, shapes, lists = outlook.period, static(shading(outlook.mission), True, housings(outlook.mission)), []
     views = viewpoints(outlook, command)
     left_out = list(_unfollowed(outlook, command, views))
     for view in views:

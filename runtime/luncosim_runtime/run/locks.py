@@ -1,0 +1,78 @@
+"""The motions that joints to the world leave a body no way to make."""
+
+import math
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.scene.mechanics import Body, Joint, Mechanics, Vector
+
+_HAIR = 1e-6
+_ABOUT = {"pitch": 0, "yaw": 1, "roll": 2}
+
+
+class _Way(NamedTuple):
+    """A turn about a line, or a slide along it, as the run starts."""
+
+    angular: bool
+    axis: Values
+    point: Vector
+
+
+class Locks:
+    def __init__(self, mechanics: Mechanics, loose: Collection[str]) -> None:
+        """`loose` has the joints that let go. One that could break holds nothing for good."""
+        self._bodies = {it.path: it for it in mechanics.bodies}
+        firm = [it for it in mechanics.joints if it.kind != "distance" and min(it.strength) == math.inf]
+        self._chains: dict[str, list[Joint]] = {"": []}  # from the world to each body
+        pending = [""]
+        for body in pending:
+            for joint in (it for it in firm if body in it.bodies and it.path not in loose):
+                for other in set(joint.bodies) - self._chains.keys():
+                    self._chains[other] = [*self._chains[body], joint]
+                    pending.append(other)
+
+    def why_locked(self, body: str, port: str) -> str:
+        """Of a port of its pose or its motion."""
+        if not (chain := self._chains.get(body)):
+            return ""
+        if not (ways := [way for joint in chain for way in _ways(joint)]):
+            return f"{body} cannot move, since {chain[0].path} fixes it to the world; give that joint two bodies"
+        if not _is_locked(self._bodies[body], ways, port):
+            return ""
+        what = f"{body}.{port} cannot change, since {chain[-1].path} does not let it move that way"
+        return f"{what}; measure a motion that the joint allows, or check its axis"
+
+
+def _ways(joint: Joint) -> Iterator[_Way]:
+    frame = joint.frames[0]
+    free = [(it.angular, it.axis) for it in joint.freedoms if it.low < it.high]
+    for angular, axis in [(True, 0), (True, 1), (True, 2)] if joint.kind == "spherical" else free:
+        yield _Way(angular, np.array(frame.axes[axis]), frame.position)
+
+
+def _is_locked(body: Body, ways: list[_Way], port: str) -> bool:
+    turns, slides = [it for it in ways if it.angular], [it for it in ways if not it.angular]
+    family, _, letter = port.rpartition("_")
+    axis = np.eye(3)["xyz".index(letter)] if letter in ("x", "y", "z") else None
+    if port in _ABOUT or family in ("angvel", "quat"):
+        if not turns:
+            return True
+        if port in _ABOUT and np.allclose(body.pose.axes, np.eye(3), atol=_HAIR):
+            return any(
+                all(_is_along(it.axis, other) for it in turns) for other in np.delete(np.eye(3), _ABOUT[port], 0)
+            )
+        is_one_axis = all(_is_along(it.axis, turns[0].axis) for it in turns)
+        return family == "angvel" and axis is not None and is_one_axis and abs(turns[0].axis @ axis) < _HAIR
+    points = np.array([(0.0, 0.0, 0.0), body.centre_of_mass]) @ body.pose.axes + body.pose.position
+    if len(turns) == 1 and _is_along(points - turns[0].point, turns[0].axis) and not slides:
+        return True
+    if axis is None:
+        return False
+    return all(_is_along(it.axis, axis) for it in turns) and all(abs(it.axis @ axis) < _HAIR for it in slides)
+
+
+def _is_along(vectors: Values, axis: Values) -> bool:
+    return bool(np.abs(np.cross(vectors, axis)).max() < _HAIR)
