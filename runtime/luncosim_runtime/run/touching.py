@@ -20,6 +20,10 @@ class Touching:
         self._solids = [it for it in mechanics.colliders if not it.zone]
         self._dynamic = {body.path for body in mechanics.bodies if not body.kinematic}
 
+    def pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
+        """Each shape of a body or a collider, with each that it could meet."""
+        return (pair for pair in self._pairs(prim) if not self._barrier(*pair, None))
+
     def passages(self, prim: str, mechanism: Collection[str]) -> Iterator[tuple[Vector, str, Collider, str]]:
         """Where each shape of a body or a collider starts, its body, a solid of another mechanism, and any barrier."""
         for own, other in (it for it in self._pairs(prim) if it[1].body not in mechanism):

@@ -81,6 +81,7 @@ class Radio(Struct, frozen=True):
 
 
 class Occluder(Struct, frozen=True):
+    path: str
     body: str  # empty if static
     shape: Shape
 

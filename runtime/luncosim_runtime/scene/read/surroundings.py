@@ -323,18 +323,20 @@ def _occluder(prim: Prim) -> Occluder | None:
     if not prim.flag("lunco:occluder", False):
         return None
     if prim.type in GEOMETRY_TYPES and prim.type != "Mesh":
-        return Occluder(prim.body, read_shape(prim))
+        return Occluder(prim.path, prim.body, read_shape(prim))
     prim.require_still()
     corners = np.array(prim.value("extent") or (), float)
     if corners.shape != (2, 3) or not np.isfinite(corners).all():
         if prim.type == "Mesh":
-            return Occluder(prim.body, read_shape(prim))
+            return Occluder(prim.path, prim.body, read_shape(prim))
         if (shapes := prim.shapes_below()) and not prim.is_luncosims("lunco:occluder"):
             raise prim.refusal("lunco:occluder", f"does not reach the shapes in a group; put it on {shapes[0].path}")
         corners = np.array([[-0.5] * 3, [0.5] * 3])
     position, axes = prim.transform
     half = np.ptp(corners, axis=0) / 2 * np.linalg.norm(axes, axis=1)
-    return Occluder(prim.body, Shape("box", pose_of(position + corners.mean(axis=0) @ axes, axes), as_vector(half)))
+    return Occluder(
+        prim.path, prim.body, Shape("box", pose_of(position + corners.mean(axis=0) @ axes, axes), as_vector(half))
+    )
 
 
 def _body(prim: Prim, name: str) -> int:
