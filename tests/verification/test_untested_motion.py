@@ -2,7 +2,7 @@
 
 import pytest
 
-from luncosim_sysml import ModelError
+from luncosim_core.diagnostics import InputError
 from twins import program
 from verification.test_origins import AT, GROUND, SUN, ball, check, probe
 
@@ -46,7 +46,7 @@ def test_a_measured_command_that_a_model_computes(tmp_path, port, force, reason)
         (ball(1, "rel physics:filteredPairs = </G>", velocity=(0, -9, 0)) + GROUND, "went through /G"),
         (ball(3, "rel physics:filteredPairs = </C>", velocity=(0, -20, 0)) + cube((0, 0, 0)), "went through /C"),
         (ball(30, "rel physics:filteredPairs = </G>", gravity=1.62) + GROUND, "which it cannot touch"),
-        (ball(1, "bool physics:collisionEnabled = false", velocity=(0, -9, 0)) + GROUND, "has no collider"),
+        (ball(9, "bool physics:collisionEnabled = false", velocity=(0, -9, 0)) + GROUND, "has no collider"),
         (ball(3, "rel physics:filteredPairs = </C>", velocity=(0, -20, 0)) + cube((5, 0, 0)), None),
     ],
 )
@@ -75,9 +75,28 @@ def test_a_motion_that_a_joint_locks(tmp_path, held, port, unit, is_locked):
     check(tmp_path, ball(2, gravity=1.62) + held, f"s.x <= 3 [{unit}]", f"port: /B.{port}, abs: true", reason)
 
 
+def test_a_locked_motion_through_a_model(tmp_path):
+    model = 'model A input Real x(unit="m"); output Real y(unit="m"); equation y = abs(x); end A;'
+    scene = ball(2, gravity=1.62) + joint("Prismatic", "Y")
+    scene += program("A", "A.mo", "float inputs:x.connect = </B.outputs:position_x>")
+    check(tmp_path, scene, "s.x <= 3 [m]", "port: /A.y", "does not let it move", {"A.mo": model})
+
+
+def test_a_hinge_whose_stops_meet(tmp_path):
+    hinge = joint("Revolute", "Z", 1, "float physics:lowerLimit = 0\n float physics:upperLimit = 0")
+    check(tmp_path, ball(2, gravity=1.62) + hinge, "s.x <= 1 [rad]", "port: /J.angle", "limits are the same")
+
+
+@pytest.mark.parametrize(("cap", "reason"), [(0.5, "held to its cap"), (2, None)])
+def test_a_speed_that_a_cap_holds(tmp_path, cap, reason):
+    scene = ball(9, f"float physxRigidBody:maxLinearVelocity = {cap}", gravity=1.62)
+    scene = scene.replace('"PhysicsMassAPI"', '"PhysicsMassAPI", "PhysxRigidBodyAPI"')
+    check(tmp_path, scene, "s.x <= 3 [m/s]", "port: /B.speed", reason)
+
+
 def test_a_port_of_a_joint_that_is_switched_off(tmp_path):
     scene = ball(2) + joint("Prismatic", "Y", line="bool physics:jointEnabled = false")
-    with pytest.raises(ModelError, match="jointEnabled is false"):
+    with pytest.raises(InputError, match="jointEnabled is false"):
         check(tmp_path, scene, "s.x <= 3 [m]", "port: /J.displacement", None)
 
 
@@ -91,6 +110,8 @@ def test_a_port_of_a_joint_that_is_switched_off(tmp_path):
         (cube((0, 0, 0)) + probe((0.99999, 0, 0)), "/Sky", True),
         (cube((0, 0, 0)) + probe((0, -1, 0)), "/Sky", False),
         (cube((0, 0, 0), probe((0, 0, 0))), "/C/Sky", True),
+        (ball(1, probe((0, -0.5, 0))), "/B/Sky", False),
+        (ball(1, probe((0, -0.4, 0))), "/B/Sky", True),
         (GROUND + ball(1, probe((0, -2, 0))), "/B/Sky", False),
     ],
 )

@@ -18,6 +18,7 @@ from luncosim_runtime.scene.surroundings import Occluder
 from luncosim_runtime.scene.vectors import UP, WORLD, Transform, dot, into, minus, plus, unit
 
 _CLEARANCE = 1e-3  # so that what stands exactly on the ground is above it
+_ON_A_FACE = 1e-5
 SKYWARD = 1e6  # a reach beyond any scene
 STATIC = frozenset([""])  # in place of a body
 _START_STEP = 1e-4
@@ -138,7 +139,10 @@ def unshading(mission: Mission, probe: str) -> frozenset[str]:
     vehicle = min((body for body in bodies if is_within(probe, body)), key=len, default=probe)
     own, at = frozenset(body for body in bodies if is_within(body, vehicle)), entity.pose.position
     shapes = [it.shape for it in shading(mission) if it.body in own]
-    is_inside = any(_holds(it, plus(at, UP, _CLEARANCE)) for it in shapes)
+    # One that was put on a face is outside. One that was left at its body's origin was put nowhere.
+    is_placed = bool(entity.body) and math.dist(at, mission.entities[entity.body].pose.position) > _ON_A_FACE
+    around = [plus(at, axis, by) for axis in WORLD.axes for by in (-_ON_A_FACE, _ON_A_FACE) if is_placed]
+    is_inside = any(all(_holds(it, point) for point in (plus(at, UP, _CLEARANCE), *around)) for it in shapes)
     return own if is_inside or not shapes or probe in own else frozenset()
 
 

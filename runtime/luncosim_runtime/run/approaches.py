@@ -60,15 +60,13 @@ def approach(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Se
 def passage(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Sequence[Motion]) -> str:
     """A solid that it cannot touch, and that lies across the line from its start to its end."""
     mission = graph.assembly.mission
-    if any(it.touches for it in ending if it.body in mechanism):
-        return ""
     moves = {it.body: np.subtract(it.position, mission.entities[it.body].pose.position) for it in ending}
     for place, body, other, barrier in graph.touching.passages(prim, mechanism):
         is_endless = other.shape.kind == "terrain" or (other.shape.kind == "plane" and mission.mechanics.central)
         if barrier and not is_endless:
             x, y, z = np.subtract(moves.get(body, ZERO), moves.get(other.body, ZERO)).tolist()
             if 0 < span_in(_smooth(other.shape), place, (x, y, z))[0] < 1:
-                return f"{prim} touched nothing, and went through {other.path}, since {barrier}; let the two collide"
+                return f"{prim} went through {other.path}, since {barrier}; let the two collide"
     return ""
 
 

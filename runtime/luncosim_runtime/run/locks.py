@@ -1,7 +1,7 @@
 """The motions that joints to the world leave a body no way to make."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,12 +22,13 @@ class _Way(NamedTuple):
 
 
 class Locks:
-    def __init__(self, mechanics: Mechanics, loose: Collection[str]) -> None:
+    def __init__(self, mechanics: Mechanics, loose: Collection[str], parked: Iterable[Body]) -> None:
         """`loose` has the joints that let go. One that could break holds nothing for good."""
         self._bodies = {it.path: it for it in mechanics.bodies}
         firm = [it for it in mechanics.joints if it.kind != "distance" and min(it.strength) == math.inf]
-        self._chains: dict[str, list[Joint]] = {"": []}  # from the world to each body
-        pending = [""]
+        self._chains: dict[str, list[Joint]] = {it: [] for it in ("", *(body.path for body in parked))}
+        self._seized = {it.path for it in firm if it.path not in loose and not any(_ways(it))}
+        pending = list(self._chains)  # each chain leads from the world to a body
         for body in pending:
             for joint in (it for it in firm if body in it.bodies and it.path not in loose):
                 for other in set(joint.bodies) - self._chains.keys():
@@ -35,7 +36,9 @@ class Locks:
                     pending.append(other)
 
     def why_locked(self, body: str, port: str) -> str:
-        """Of a port of its pose or its motion."""
+        """Of a port of the pose or the motion of a body, or of a joint."""
+        if body in self._seized and port in ("angle", "displacement", "velocity"):
+            return f"{body} cannot move, since its two limits are the same; part them"
         if not (chain := self._chains.get(body)):
             return ""
         if not (ways := [way for joint in chain for way in _ways(joint)]):

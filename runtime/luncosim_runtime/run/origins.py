@@ -1,7 +1,7 @@
 """Follows a measured value back through wires, models and scripts, to see whether it came from anywhere."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from luncosim_runtime.physics.ports import axes
@@ -98,20 +98,19 @@ class Origins(SceneOrigins):
                 for body in (it for it in self._mechanics.carriers if self._has_moved(it, end)):
                     prim = self._ports[slot].info.prim
                     return f"no body carries {prim}, and its reading never changed while {body} moved"
-        return self._unshocked(slots, end, approach)
+        motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero
+        whys = (approach(self._graph, prim, its, motions) for at, prim, its in self._shocks(slots) if is_zero(at, end))
+        return next(filter(None, whys), "")
 
-    def _unshocked(self, slots: Collection[int], end: float, why: Callable[..., str]) -> str:
-        """Asks `why` of each prim whose shock they show, and that had touched nothing."""
-        graph, extremes = self._graph, self._observed.extremes
+    def _shocks(self, slots: Collection[int]) -> Iterator[tuple[int, str, Collection[str]]]:
+        """The `contact_force`, the path and the mechanism of each prim whose shock they show."""
+        graph = self._graph
         for slot in (it for it in self._behind(slots) if it in graph.of_bodies):
             prim = self._ports[slot].info.prim
             contact = self._assembly.physics_slots.get((prim, "out", "contact_force"))
             is_shock = graph.name(slot) == "contact_force" or self._ports[slot].info.unit == "m/s2"
-            if not (is_shock and contact is not None and extremes.is_zero(contact, end) and self._shows(slots, slot)):
-                continue
-            if found := why(graph, prim, graph.mechanisms.get(slot, ()), self._observed.at(end).motions):
-                return found
-        return ""
+            if is_shock and contact is not None and self._shows(slots, slot):
+                yield contact, prim, graph.mechanisms.get(slot, ())
 
     def _shows(self, slots: Collection[int], source: int) -> bool:
         """Whether one of them is that port, or a quantity of its kind."""
@@ -122,10 +121,16 @@ class Origins(SceneOrigins):
         graph = self._graph
         own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
         direct = (self._parted(slot, until) or self._left_behind(slot, until) for slot in sorted(own))
-        if why := next(filter(None, direct), "") or self._held_apart(own, until) or self._locked(own):
+        if (
+            why := next(filter(None, direct), "")
+            or self._held_apart(own, until)
+            or self._locked(slots)
+            or self._capped(own)
+        ):
             return why
-        if why := self._unshocked(slots, until, passage):
-            return why
+        for _, prim, mechanism in self._shocks(slots):
+            if why := passage(graph, prim, mechanism, self._observed.at(until).motions):
+                return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
         seen = set(readers)
@@ -165,14 +170,30 @@ class Origins(SceneOrigins):
         whys = [graph.untouchable(it, parted) for it in contacts]
         return f"{self._name(contacts[0])} cannot leave 0: {whys[0]}" if whys and all(whys) else ""
 
-    def _locked(self, sources: Collection[int]) -> str:
-        """Only if that is all that they read. A joint that could break, or that was detached, was put to the test."""
-        if not (sources and all(map(self._graph.is_of_motion, sources))):
+    def _locked(self, slots: Collection[int]) -> str:
+        """Only if that is all that they show. A joint that could break, or that was detached, was put to the test."""
+        graph = self._graph
+        leaves = [it for it in self._behind(slots) if it not in graph.models]
+        joints = {it.path for it in self._mechanics.joints}
+        if not (leaves and all(graph.is_of_motion(it) or self._ports[it].info.prim in joints for it in leaves)):
+            return ""
+        if not all(any(self._shows([slot], it) for it in leaves) for slot in slots):
             return ""
         loose = {*self._observed.detached(), *(path for it in self._mechanics.vehicles for path in it.couplings)}
-        locks = Locks(self._mechanics, loose)
-        whys = [locks.why_locked(self._ports[it].info.prim, self._graph.name(it)) for it in sorted(sources)]
+        locks = Locks(self._mechanics, loose, filter(self._describer.is_parked, self._mechanics.bodies))
+        whys = [locks.why_locked(self._ports[it].info.prim, graph.name(it)) for it in leaves]
         return whys[0] if all(whys) else ""
+
+    def _capped(self, sources: Collection[int]) -> str:
+        """A cap brakes a body with no force that the design has."""
+        extremes, slots = self._observed.extremes, self._assembly.physics_slots
+        bodies = {self._ports[it].info.prim for it in sources if self._graph.is_of_motion(it)}
+        for cap in (it for it in self._mechanics.speed_caps if it.body in bodies):
+            for name, most in (("speed", cap.speed), *((it, cap.spin) for it in axes("angvel"))):
+                slot = slots[cap.body, "out", name]
+                if most and max(extremes.high[slot], -extremes.low[slot]) * _ROUNDED >= most:
+                    return f"{self._name(slot)} was held to its cap of {most:g}; raise that physxRigidBody velocity"
+        return ""
 
     def _left_behind(self, slot: int, until: float) -> str:
         """A fixed ray whose reading moved is watching something."""
@@ -272,6 +293,11 @@ class Origins(SceneOrigins):
         found = [it[1:] for it in self._commands]
         found += [(slots[it.path, "in", "ctrl"], *it.commands) for it in mechanics.actuators]
         found += [(slots[it.path, "in", "ctrl"], *it.motor.commands) for it in mechanics.mounts if it.motor]
+        for vehicle in (it for it in mechanics.vehicles if it.wheels):
+            keys = [(vehicle.path, name) for name in ("throttle", "steer") if vehicle.outputs]
+            keys += [(it.path, name) for it in vehicle.wheels for name in ("drive", "steer")]
+            keys += [(it.motor.path, "demand") for it in vehicle.wheels if it.motor]
+            found += [(slots[prim, "in", name], -1.0, 1.0) for prim, name in keys if (prim, "in", name) in slots]
         for joint in (it for it in mechanics.joints if it.kind in _TARGETS):
             found.append((slots[joint.path, "in", _TARGETS[joint.kind]], joint.freedoms[0].low, joint.freedoms[0].high))
         return found

@@ -9,7 +9,7 @@ from luncosim_runtime.environment.ports import placeholders
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.run.port_graph import CONTACTS, PULSING, PortGraph
-from luncosim_runtime.scene.mechanics import Joint
+from luncosim_runtime.scene.mechanics import Body, Joint
 from luncosim_runtime.traverse.ports import ON_WHEELS, held_ports
 from luncosim_runtime.verification.facts import (
     PortFacts,
@@ -107,11 +107,8 @@ class PortDescriber:
         mechanics, prim = self._assembly.mission.mechanics, self._assembly.ports[slot].info.prim
         if mechanics.planar and self._graph.name(slot) in _OUT_OF_PLANE:
             return "in a planar scene; measure X, Y or roll, or make the scene 3D"
-        body = next((it for it in mechanics.bodies if it.kinematic and it.path == prim), None)
-        if body and self._graph.is_of_motion(slot) and not any((*body.velocity, *body.angular_velocity)):
-            places = (self._assembly.physics_slots[prim, "in", name] for name in axes("position"))
-            if not any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in places):
-                return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
+        if self._graph.is_of_motion(slot) and any(self.is_parked(it) for it in mechanics.bodies if it.path == prim):
+            return "on a kinematic body that nothing moves; remove physics:kinematicEnabled"
         if self._graph.name(slot) == "force" and any(it.path == prim and _is_free(it) for it in mechanics.joints):
             return "on a slide with no drive, stop, damping or friction; it leaves out the load across the axis"
         for wheel in (it for vehicle in mechanics.vehicles for it in vehicle.wheels):
@@ -122,6 +119,13 @@ class PortDescriber:
                 if all(map(self._graph.is_unwritten, commands)):
                     return f"while nothing commands it; wire {wheel.path}.drive"
         return ""
+
+    def is_parked(self, body: Body) -> bool:
+        """Kinematic, and nothing moves it."""
+        if not body.kinematic or any((*body.velocity, *body.angular_velocity)):
+            return False
+        places = (self._assembly.physics_slots[body.path, "in", name] for name in axes("position"))
+        return not any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in places)
 
     def _stage(self, placed: Placed) -> TriggerStage:
         stepper = next(it for it in self._assembly.flow.steppers if it.path == placed.model.program.path)

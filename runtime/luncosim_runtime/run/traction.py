@@ -128,7 +128,7 @@ class Traction:
             return "" if is_meant else f"{self.path} was driven only with its brake on; {fix}"
         if self._torques and not self._by("powered", end) and read.isdisjoint(self._supplies):
             return f"{self.path} was driven, but no motor ever gave torque; check their supply and their wires"
-        return self._clamped(read, end)
+        return self._clamped(end)
 
     def _by(self, what: str, end: float) -> bool:
         return self._since.get(what, math.inf) <= end
@@ -140,10 +140,10 @@ class Traction:
             return ""
         return f"{self.path} stood still, and nothing drove it; drive it, brake it, or give its throttle the value 0"
 
-    def _clamped(self, read: Set[int], end: float) -> str:
+    def _clamped(self, end: float) -> str:
         for slot, seen in self._settings.items():
             values = [value for value, tick in seen.items() if tick <= end]
-            if slot not in read and len(values) <= _MOST_SETTINGS and abs(most := max(values, key=abs)) > _FULL:
+            if len(values) <= _MOST_SETTINGS and abs(most := max(values, key=abs)) > _FULL:
                 name = self._ports[slot].info.name
                 return f"{name} was {most:g}, which acts as {math.copysign(1, most):g}; give it a value from -1 to 1"
         return ""

@@ -306,7 +306,11 @@ class Doubts:
         for probe in (it for it in probes if end and it.measure.take != "first" and not it.minus):
             last, slots = min(end, self._series[probe.measure.window].last_read(probe)), _measured([probe])
             if last and all(origins.was_zero(it, last) for it in slots):
-                quantities = [slot for slot in slots if (unit := self._ports.unit(slot)) and unit.dimension]
+                quantities = [
+                    it
+                    for it in slots
+                    if (unit := self._ports.unit(it)) and (unit.dimension or self._ports.is_angle(it))
+                ]
                 why = why or origins.unexercised(quantities, last)
         return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 

@@ -37,6 +37,9 @@ class Ports:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
 
+    def is_angle(self, slot: int) -> bool:
+        return self._ports[slot].unit in ("rad", "deg")
+
     def namesakes(self, name: str) -> list[str]:
         """The ports that are called as that one is, on any prim."""
         ending = "." + self._ports[self._slots[name]].name.partition(".")[2] if name in self._slots else None
