@@ -140,10 +140,26 @@ def test_an_action_that_gives_a_function_has_not_called_it(tmp_path, action, why
     assert ("not called" in str(outcome)) == bool(why)
 
 
-@pytest.mark.parametrize(("when", "why"), [("true", "/S1 undid what /S0 set"), ("elapsed_seconds() > 0.5", "")])
-def test_one_script_undoes_another(tmp_path, when, why):
-    scripts = f"fn on_tick(me) {{ {ON}; }}", f"fn on_tick(me) {{ if {when} {{ {OFF}; }} }}"
-    says(rig(tmp_path, "s.x < 150 [W]", "port: /R.p", *scripts), why)
+HOLD, LATER = f"act_for(|me| {ON}, 0.5)", f"seq([wait(0.5), once(|me| {OFF})])"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "why"),
+    [
+        (f"forever(once(|me| {ON}))", f"forever(once(|me| {OFF}))", "/S0 and /S1 set different values at 0 s"),
+        (f"forever(once(|me| {ON}))", LATER, "/S0 and /S1 set different values at 0.5 s"),
+        (f"forever(once(|me| {ON}))", f"forever(once(|me| {ON}))", ""),
+        (HOLD, LATER, ""),
+        (LATER, HOLD, "/S0 and /S1"),
+        (f"once(|me| {OFF})", HOLD, ""),
+        (f"par_all([{LATER}, {HOLD}])", "wait(0.1)", "two branches of the task of /S0"),
+        (f"par_race([{HOLD}, {LATER}])", "wait(0.1)", ""),
+        (f"seq([par_all([once(|me| {OFF})]), par_all([wait(0.1), {HOLD}])])", "wait(0.1)", ""),
+        (f"forever(once(|me| {{ {OFF}; {ON} }}))", "wait(0.1)", ""),
+    ],
+)
+def test_one_writer_drops_the_value_of_another(tmp_path, first, second, why):
+    says(rig(tmp_path, "s.x < 150 [W]", "port: /R.p", *(f"fn task(me) {{ {it} }}" for it in (first, second))), why)
 
 
 @pytest.mark.parametrize("call", ["speed({})", "vlen(velocity({}))", "tilt_deg({})"])

@@ -8,6 +8,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.policy.grounds import Grounds
+from luncosim_runtime.policy.rivals import Rivals
 from luncosim_runtime.scene.mechanics import Vector
 
 START_S = 1.0  # a given value that is overwritten by then may have had no effect
@@ -23,7 +24,7 @@ class Shortfall(Struct, frozen=True):
 class Conduct:
     SAVED = (
         *("checkers", "unreported", "unchecked", "read_at_start", "overwritten", "parameters_read"),
-        *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back", "setters"),
+        *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
         *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends", "stands", "visits", "taken"),
         "grounds",
@@ -49,8 +50,7 @@ class Conduct:
         self.changed: dict[int, int] = {}  # the last tick at which a write left each port with another value
         self.first_changed: dict[int, int] = {}
         self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
-        self.setters: dict[int, str] = {}  # the script that last changed each port
-        self.rivals: dict[int, tuple[str, str]] = {}  # two scripts that changed it in one tick, in their order
+        self.rivals = Rivals()
         self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self.unreached: set[tuple[str, str]] = set()  # each vehicle and goal of a drive that has begun

@@ -1,6 +1,7 @@
 """The checks of a script that could not have failed, or that were never made."""
 
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 
 from luncosim_core.diagnostics import Location, place
@@ -9,6 +10,7 @@ from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
 CHECKS = frozenset({"t_true", "t_present", "t_range", "t_max", "t_rel", "t_bounded", "t_moved"})
+GIVEN = ("param", "get_twin_setting")
 _ADDS = ("push", "append", "insert")
 
 
@@ -59,6 +61,34 @@ def checked_lookups(script: rhai.ParsedScript) -> frozenset[Location]:
     """Those within a check, which may ask that a prim is not there."""
     within = walk(*(it.args[0] for it in _checks(script)))
     return frozenset(it.at for it in within if isinstance(it, nodes.Call) and it.name == "find_or_none")
+
+
+@lru_cache(maxsize=16)
+def checks_of_given(scripts: tuple[rhai.ParsedScript, ...]) -> frozenset[Location]:
+    """Those whose every variable holds a parameter or a setting. In any other, such a value is only the limit."""
+    values = defaultdict(list)
+    for node in (it for script in scripts for it in _nodes(script)):
+        if isinstance(node, nodes.Let):
+            values[node.variable.name].append(node.value)
+        elif isinstance(node, nodes.Assign):
+            values[_holder(node.target, node.steps)].append(node.value)
+
+    def is_given(root: nodes.Node, passed: frozenset[str]) -> bool:
+        parts = list(walk(root, skip=(nodes.Chain,)))
+        calls = [it for it in parts if isinstance(it, nodes.Call) and it.name in GIVEN]
+        asked = set(map(id, walk(*calls)))
+        chains = [it for it in walk(root) if isinstance(it, nodes.Chain) and id(it) not in asked]
+        names = {_holder(it.root, it.steps) for it in chains}
+        names.update(it.name for it in parts if isinstance(it, nodes.Name) and id(it) not in asked)
+        each = (values[name] and all(is_given(it, passed | names) for it in values[name]) for name in names - passed)
+        return bool(calls or names - passed) and all(each)
+
+    return frozenset(it.at for script in scripts for it in _checks(script) if is_given(it.args[0], frozenset()))
+
+
+def _holder(root: nodes.Node, steps: Sequence[nodes.Step]) -> str:
+    properties = "".join(f".{it.name}" for it in steps if isinstance(it, nodes.Property))
+    return (root.name if isinstance(root, nodes.Name) else "") + properties
 
 
 def unmade_checks(script: rhai.ParsedScript, made: Container[Location]) -> list[Location]:

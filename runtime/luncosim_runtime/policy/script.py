@@ -84,6 +84,7 @@ class PolicyScript:
         functions = host_functions(self)
         if answering := answering or (self.tape.recording if self.tape else None):
             functions = {key: answering(*key, it) for key, it in functions.items()}
+        self.functions = functions
         engine = rhai.Engine(
             functions, rhai.TICK_LIMITS, self._print, world.read_module, visible_constants=True, strict=True
         )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_core.readings import Event
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.policy.events import zone_events
 from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.functions.registry import Caller
 from luncosim_runtime.rhai import FnPtr, Value, clone
@@ -16,6 +18,9 @@ Key = tuple[str | int, ...]  # a function, and the prims and names that it was g
 
 OVERTIME = 1000  # ticks after the last news, in which a script may still count its way to a FAIL
 _MOST_ANSWERS = 500_000
+_PORTS_PER_ANSWER = 20  # by their room in memory
+_IMPACT = zone_events("")[0]
+_STEADY = ("find", "find_or_none", "children", "param", "get_twin_setting", "set")  # kept only when they change
 # These ask nothing of the scene, so a replay calls them again.
 _OWN_MODULES = ("trees", "vectors", "event_data", "checks", "timelines", "plans")
 _OWN = ("emit", "subscribe", "subscribe_prefix", "dt", "sim_tick", "elapsed_seconds", "to_json", "name", "parent")
@@ -46,6 +51,11 @@ class Gap(NamedTuple):
     ticks: int
 
 
+class Impact(NamedTuple):
+    sources: frozenset[str]  # the prims that began to touch
+    values: Values  # of every port, at the end of that tick
+
+
 @dataclass
 class Track:
     """The answers to one call, at one place in the script."""
@@ -63,6 +73,7 @@ class Tape:
         self._caller = caller
         self.tracks: dict[tuple[Key, Location], Track] = {}
         self.events: dict[int, Sequence[Event]] = {}  # by each tick that it ran in: those that others raised
+        self.impacts: dict[int, Impact] = {}
         self.settled = 0  # the tick of its PASS, or the last at which a script read or checked something new
         self.end = 0
         self._has_spoken = False
@@ -72,7 +83,8 @@ class Tape:
 
     @property
     def is_whole(self) -> bool:
-        return self._room > 0 and 0 in self.events
+        """Up to its PASS, at least."""
+        return 0 in self.events and (self._room > 0 or self.settled in self.events)
 
     @property
     def _is_running(self) -> bool:
@@ -99,6 +111,9 @@ class Tape:
             return
         self._room -= 1
         self.events[world.clock.tick] = [it for it in world.events if it not in self._own] or ()
+        if touched := frozenset(it.source for it in world.events if it.name == _IMPACT):
+            self.impacts[world.clock.tick] = Impact(touched, world.table.values.copy())
+            self._room -= len(world.table.values) // _PORTS_PER_ANSWER
         self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
         for track, now in () if self._has_spoken else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
@@ -113,6 +128,8 @@ class Tape:
         if not (track := self.tracks.get((key, at))):
             look = self._look(key, arguments) if floats_of(answer) else None
             track = self.tracks[key, at] = Track(uses_of_running_call(DROPPED), caller.hook, look)
+        if key[0] in _STEADY and track.answers[-1:] == [[answer]]:
+            return
         if track.ticks[-1:] != [tick := caller.world.clock.tick]:
             track.ticks.append(tick)
             track.answers.append([])

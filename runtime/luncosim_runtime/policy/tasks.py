@@ -28,6 +28,7 @@ Progress = Generator["Task", None, bool]
 class Actor(Protocol):
     world: "World"
     owner: str
+    path: str
     is_testing: bool  # set while a condition runs
     moved: bool  # set when what it waits for changes
 
@@ -227,16 +228,20 @@ def _together(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
     decisive, world, clock = task.kind == "par_race", actor.world, actor.world.clock
     if not resumed:
         trail.steps = {index: Trail() for index in range(len(task.children))}
-    steps = {
-        task.children[at].run(actor, step, resumed): step for at, step in trail.steps.items() if step.result is None
-    }
+    rivals, unended = world.conduct.rivals, (it for it in trail.steps.items() if it[1].result is None)
+    outer = rivals.branch
+    steps = {task.children[at].run(actor, step, resumed): (step, (*outer, at)) for at, step in unended}
     running: dict[Progress, Task] = dict.fromkeys(steps, task)  # each with its last leaf
     ticking: list[Progress] = []
     wake, shown = 0, task
     while running:
         changed = decided = False
         for branch in list(running) if world.events or clock.tick >= wake else ticking:
-            result = tick(branch)
+            rivals.branch = steps[branch][1]
+            try:
+                result = tick(branch)
+            finally:
+                rivals.branch = outer
             if result is running[branch]:
                 continue
             changed = True
@@ -244,12 +249,11 @@ def _together(task: Task, actor: Actor, trail: Trail, resumed: bool) -> Progress
                 running[branch] = result
             else:
                 del running[branch]
-                steps.pop(branch).result, actor.moved = result, True
+                steps.pop(branch)[0].result, actor.moved = result, True
                 decided |= result is decisive
-        if decided:
-            return decisive
-        if not running:
-            break
+        if decided or not running:
+            rivals.join(actor.path)
+            return decisive if decided else not decisive
         if changed:
             ticking = [branch for branch, leaf in running.items() if type(leaf) is not Asleep]
             wake = min((leaf.until for leaf in running.values() if type(leaf) is Asleep), default=_NEVER)

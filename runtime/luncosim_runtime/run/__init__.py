@@ -28,6 +28,7 @@ simulation   the assembly -> participants, scripts and the master
 agenda       what the scripts and commands allow of a stride
 origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
+script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
 saved_state  its state, to go on from

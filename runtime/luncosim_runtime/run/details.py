@@ -16,7 +16,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.script_doubts import check_margins
-from luncosim_runtime.run.script_trials import tried
+from luncosim_runtime.run.script_trials import Finding, tried
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE
 from luncosim_runtime.verification import ScriptedCase, meanings_of
@@ -76,14 +76,16 @@ def with_script_details(
     margins = dict(check_margins(setup, conduct)) if channels else {}
 
     @cache
-    def doubt(channel: str) -> str:
-        return next(filter(None, (tried(setup, it, channel) for it in scripts if (it.path, channel) in spoke)), "")
+    def finding(channel: str) -> Finding:
+        speakers = (it for it in scripts if (it.path, channel) in spoke and it.world.is_finer)
+        return max((tried(setup, it, channel) for it in speakers), default=Finding())
 
     def detailed(it: Judged) -> Judged:
         if it.result.status != "pass" or it.result.analysis or it.result.case not in channels:
             return it
-        why = it.detail.unexercised or doubt(channels[it.result.case])
-        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why))
+        why, notice = Finding(it.detail.unexercised) if it.detail.unexercised else finding(channels[it.result.case])
+        unseen = "; ".join(filter(None, (it.detail.unseen, notice)))
+        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why, unseen=unseen))
 
     return list(map(detailed, judged))
 

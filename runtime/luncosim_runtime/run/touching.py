@@ -1,5 +1,6 @@
 """Which shapes of a scene could meet another. "It never touched" shows nothing of one that could not."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -64,6 +65,16 @@ class Touching:
         pairs = ((it, zone) for it in self._solids if it.body for zone in zones)
         why = "" if self._mechanics.followers else self._why_apart(pairs, None, "no body has a collider")
         return why or self._why_buried(zones)
+
+    def lowest(self, body: str) -> float:
+        """The least height of a body's origin, where a rigid and level plane keeps it up."""
+        start = next((it.pose.position for it in self._mechanics.bodies if it.path == body), None)
+        found = [-np.inf]
+        for own, ground in self.pairs(body) if start else ():
+            is_floor = ground.shape.kind == "plane" and not (ground.body or ground.surface or own.surface)
+            if start and is_floor and (level := _lowest_ground(ground.shape)) < start[1]:
+                found.append(level + _inner_radius(own.shape) - math.dist(own.shape.pose.position, start))
+        return max(found)
 
     def _pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
         own = (it for it in self._solids if prim in (it.path, it.body))
@@ -139,6 +150,13 @@ def _corners(shape: Shape) -> Values:
         return np.array(shape.points)
     half = np.add(shape.half_size, (0.0, 0.0, shape.half_size[0] * (shape.kind == "capsule")))
     return np.asarray(np.array(list(product((-1, 1), repeat=3))) * half @ shape.pose.axes + shape.pose.position)
+
+
+def _inner_radius(shape: Shape) -> float:
+    """How near its centre can come to a plane. That of a shape with no plain middle may be outside it."""
+    if shape.points or shape.kind not in ("sphere", "box", "cylinder", "capsule"):
+        return -float(np.linalg.norm(_corners(shape) - shape.pose.position, axis=1).min())
+    return shape.half_size[0] if shape.kind in ("sphere", "capsule") else min(shape.half_size)
 
 
 def _lowest_ground(shape: Shape) -> float:

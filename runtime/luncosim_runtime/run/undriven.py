@@ -29,6 +29,7 @@ class Undriven(Struct, frozen=True):
     excuses: frozenset[int]  # the ports that scripts did drive, if one that leads to a measure makes up for these
     is_skipped: bool = False  # no longer case would drive them
     trips: tuple[Limit, ...] = ()  # the levels of other ports at which a script would have
+    outcome: str = "it never changed"
 
 
 def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -> Iterator[Undriven]:
@@ -61,9 +62,10 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
         yield Undriven(
             "a script took back a value in the tick that it set it, with no wait between", ports, frozenset()
         )
-    for slot, (first, second) in world.conduct.rivals.items():
-        if slot not in ever and world.conduct.taken_back[slot] >= now:
-            yield Undriven(f"{second} undid what {first} set on every tick", frozenset([slot]), frozenset())
+    for slot, (loser, winner, tick) in world.conduct.rivals.found.items():
+        who = f"two branches of the task of {loser}" if loser == winner else f"{loser} and {winner}"
+        why = f"{who} set different values at {world.clock.time_of(tick):.6g} s"
+        yield Undriven(why, frozenset([slot]), frozenset(), is_skipped=True, outcome="the first never reached")
     # A flag that a script only notes down says something by staying down. To set 0 is to shed a load.
     wired = {wire.source for wire in assembly.wires}
     exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
@@ -132,7 +134,7 @@ def unspent(failures: Failures | None, tick_s: float) -> Iterator[Undriven]:
 
 def untested(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:
     port = _leading_port(assembly, found, measured)
-    return port and f"{found.why}, so it never changed {port}"
+    return port and f"{found.why}, so {found.outcome} {port}"
 
 
 def cut_short(assembly: Assembly, found: Undriven, measured: Iterable[int]) -> str:

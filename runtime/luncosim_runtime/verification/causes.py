@@ -18,9 +18,9 @@ from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.timeline import Timeline, just_after, just_before
 
 COLLISION = "COLLISION_START"
-_HANDOVER = 2  # a script may take this long to pass on an event that it hears
+HANDOVER = 2  # a script may take this long to pass on an event that it hears
 # A script or a model may be reporting an impact this long ago. One that reads a contact is likely to.
-_IMPACT_S, _CONTACT_S = 1.0, 10.0
+_IMPACT_S, CONTACT_S = 1.0, 10.0
 
 # Whether a measure reads a port that an impact jolts: not at all, in what it takes, or in rows judged one by one.
 Impacts = Literal["", "in takes", "in rows"]
@@ -78,8 +78,8 @@ class Causes:
         horizons = [self._horizon(each) for each in self._named.values() if self._may_hide(each)]
         horizon = max((*horizons, self._horizon(()) if polled else 0.0))
         # How far before its tick an event can bear on what is taken at it, and on rows that are judged one by one.
-        self.memory = max(late, traced + _HANDOVER * polled) + (horizon and horizon + 2)
-        self.reach = self.memory if impacts == "in rows" else max(late, traced + _HANDOVER * polled)
+        self.memory = max(late, traced + HANDOVER * polled) + (horizon and horizon + 2)
+        self.reach = self.memory if impacts == "in rows" else max(late, traced + HANDOVER * polled)
 
     def occurrences(
         self, events: Iterable[Event], relapses: Iterable[Event], timeline: Timeline
@@ -125,7 +125,7 @@ class Causes:
             return Occurrence(event, tick, tick, tick, just_before(tick), tick, tick)
         if not self._facts.is_polled(*key):
             return Occurrence(event, tick, tick - late, tick, tick - late, just_after(tick - late), tick)
-        heard = (it for it in self._recent if it.tick >= tick - _HANDOVER and it.name in self._facts.heard)
+        heard = (it for it in self._recent if it.tick >= tick - HANDOVER and it.name in self._facts.heard)
         before = min((tick - late, *map(self._surely_before, heard)))
         collisions = self._collisions(tick - self._horizon(()), tick)
         return Occurrence(event, tick, tick - late, tick, before, min(tick, before + late), tick, False, collisions)
@@ -141,7 +141,7 @@ class Causes:
     def _horizon(self, triggers: Sequence[Trigger]) -> float:
         """For an event prim's triggers, or with none for a script."""
         is_likely = self._reads_contact(triggers) if triggers else self._facts.watches_contact
-        return self._second * (_CONTACT_S if is_likely else _IMPACT_S)
+        return self._second * (CONTACT_S if is_likely else _IMPACT_S)
 
     def _reads_contact(self, triggers: Sequence[Trigger]) -> bool:
         slots = self._upstream([source for trigger in triggers for source in trigger.sources])

@@ -153,7 +153,12 @@ def _send(caller: Caller, name: str, parameters: dict[str, Value]) -> object:
             return world.dispatch(name, parameters, caller.path)
     if name in DISPLAY_COMMANDS or name in _AUTHORITY or (name == "SetPorts" and _stands_in(caller, parameters)):
         world.bus.raise_event(f"cmd:{name}", caller.path, name, "debug")
-    return None if name in DISPLAY_COMMANDS else world.dispatch(name, parameters, caller.path)
+    reply = None if name in DISPLAY_COMMANDS else world.dispatch(name, parameters, caller.path)
+    if name == "SetPorts" and (target := world.entity(parameters.get("target"))):
+        for port, value in parameters["writes"]:
+            slot = world.table.to_write(target.path, port)
+            world.conduct.rivals.note(slot, caller.path, float(value), world.clock.tick)
+    return reply
 
 
 def _stands_in(caller: Caller, parameters: dict[str, Value]) -> bool:

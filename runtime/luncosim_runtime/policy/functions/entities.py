@@ -123,10 +123,7 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         conduct.begin_setting(slot, tick, place_of_running_call(), is_wired=is_wired)
     if is_new and slot not in conduct.overwritten and slot not in conduct.read_at_start:
         conduct.overwrite(slot, tick, place_of_running_call())
-    if is_new:
-        if slot in table.replaced and (earlier := conduct.setters.get(slot, caller.path)) != caller.path:
-            conduct.rivals[slot] = earlier, caller.path
-        conduct.setters[slot] = caller.path
+    conduct.rivals.note(slot, caller.path, written, tick)
     try:
         table.set(slot, written)
     except PortError as problem:

@@ -1,14 +1,9 @@
 """Timelines: a mission written as data, with one map for each step."""
 
-from collections.abc import Callable
-
 from msgspec import Struct
 
 from luncosim_core.commands.catalogue import command_types
 from luncosim_runtime.policy.arguments import as_vector, known_keys
-from luncosim_runtime.policy.functions.commands import cmd, emit, possess
-from luncosim_runtime.policy.functions.driving import brake, nav_to
-from luncosim_runtime.policy.functions.motion import world_pos
 from luncosim_runtime.policy.functions.registry import Caller, expect, host, meter, number
 from luncosim_runtime.policy.functions.traverses import drive_to
 from luncosim_runtime.policy.functions.trees import event_name, prim_path, span
@@ -29,16 +24,6 @@ _STEPS = {
 _OPERATIONS_PER_STEP = 8
 
 
-_ACTIONS: dict[str, Callable[..., Value]] = {
-    "move_to": nav_to,
-    "move_to_entity": lambda caller, subject, goal, *rest: nav_to(caller, subject, world_pos(caller, goal), *rest),
-    "possess": possess,
-    "brake": brake,
-    "cmd": cmd,
-    "emit": emit,
-}
-
-
 class _Action(Struct, frozen=True, eq=False):
     """A step's function. It is data, so that it can be saved."""
 
@@ -47,7 +32,10 @@ class _Action(Struct, frozen=True, eq=False):
     arguments: tuple[Value, ...]
 
     def __call__(self, _this: Value, _me: Value) -> Value:
-        return _ACTIONS[self.kind](self.caller, *self.arguments)
+        functions, arguments = self.caller.functions, list(self.arguments)
+        if self.kind == "move_to_entity":
+            arguments[1] = functions["world_pos", 1](arguments[1])
+        return functions["nav_to" if self.kind.startswith("move_to") else self.kind, len(arguments)](*arguments)
 
 
 def _calling(caller: Caller, kind: str, *arguments: Value) -> FnPtr:
