@@ -37,7 +37,8 @@ def judged(capsys, folder, tick, check, event="", ground=GROUND):
     script = f"""fn on_start(me) {{ this.x = 0.0; this.v = 0.0; this.done = false; }}
         fn on_tick(me) {{ let b = find("/B"); {tick}
             if !this.done && elapsed_seconds() >= 0.45 {{ this.done = true; report_verdict([{check}], "t", "V"); }} }}
-        fn on_event(me, e) {{ {event} }}"""
+        """
+    script += event and f"fn on_event(me, e) {{ {event} }}"
     return row_of(capsys, folder, script, ground)
 
 

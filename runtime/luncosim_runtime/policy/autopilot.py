@@ -26,14 +26,15 @@ class Autopilot:
     """One pass through one route."""
 
     SAVED = (
-        *("world", "owner", "tree", "handling", "active_leg", "setting", "result", "moved", "is_testing", "_trail"),
-        *("_has_begun",),
+        *("world", "owner", "path", "tree", "handling", "active_leg", "setting", "result", "moved", "is_testing"),
+        *("_trail", "_has_begun"),
     )
     SAVED_WHOLE = True
 
     def __init__(self, world: "World", vessel: str, tree: RouteNode, handling: Handling) -> None:
         self.world = world
         self.owner = vessel
+        self.path = ""  # it is no script
         self.moved = self.is_testing = False
         self.tree = tree
         self.handling = handling

@@ -14,7 +14,7 @@ _Past = tuple[float, ...]
 
 
 class Readings:
-    SAVED = ("_tick", "_before", "_now", "_turns")
+    SAVED = ("_tick", "_before", "_now", "_turns", "_told")
 
     def __init__(self, clock: Clock, on_the_way: Callable[[float, float, float], float]) -> None:
         """`on_the_way` takes an origin, a sample and a target, and gives a value at the scripts' numbers."""
@@ -23,10 +23,14 @@ class Readings:
         self._before: dict[Hashable, list[_Past]] = {}
         self._now: dict[Hashable, list[_Past]] = {}
         self._turns: dict[Hashable, int] = {}
+        self._told: dict[Hashable, list[float]] = {}  # in this tick, by call and sample
 
     def follow(self, call: Hashable, values: Sequence[float], *, is_size: bool = False) -> list[float]:
         """A size is a distance or the like, whose square is smooth where it is least."""
-        return [self._shown(past, is_size) for past in self._note(call, values)]
+        shown, key = [self._shown(past, is_size) for past in self._note(call, values)], (call, *values)
+        if shown != list(values):
+            self._told[key] = shown
+        return self._told.get(key, shown)  # a check sees what ended the wait before it
 
     def peak(self, call: Hashable, value: float) -> float | None:
         """The value at which it turned since the last tick, if it did."""
@@ -52,7 +56,7 @@ class Readings:
         """Each value after those of the three ticks before. Calls that are alike are told apart by their turn."""
         if (tick := self._clock.tick) != self._tick:
             self._before = self._now if tick == self._tick + 1 else {}
-            self._tick, self._now, self._turns = tick, {}, {}
+            self._tick, self._now, self._turns, self._told = tick, {}, {}, {}
         turn = self._turns[call] = self._turns.get(call, 0) + 1
         before = self._before.get((call, turn), [])
         if len(before) != len(values):
