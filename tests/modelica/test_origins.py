@@ -33,8 +33,15 @@ WRONG = [
     ("W", "min(1, duty) * kw"), ("W", "500 * share * kw"), ("dBm", "0.9 * sent"), ("W", "0.001 * sent"),
     ("rad", "x#", 'Real x#(unit = "rad"); equation der(x#) = band; public'),
     ("J", "x#", 'Real x#(unit = "J"); equation der(x#) = kb * c * band; public'),
+    ("W", "sigma * (c - 5)^4"), ("W", "w - sigma * (c - 5)^4"), ("W", "sigma * (c^4 - d^4)"), ("W", "w - sigma * c^4"),
+    ("W", "w - g * c - sigma * c^4"), ("W", "w + sigma * c * c * c * c"), ("1", "exp(-k / (c + 237.15))"),
+    ("W", "w + sigma * (c^2 + d^2) * (c^2 - d^2)"), ("1", "exp(1 / 298.15 - 1 / (c + 237.15))"),
 ]  # fmt: skip
 SOUND = [
+    ("", "100 * (1 + 3.9e-3 * c - 5.8e-7 * c^2)"), ("", "1 + eta * c + eta * c * c + eta * (c - 100) * c^3"),
+    ("", "4 + c * (3 + c * (2 + c))"), ("Pa", "610.94 * exp(17.625 * c / (c + 243.04))"), ("", "1 - eta * c^2"),
+    ("", "10^(8.07 - 1730.6 / (233.4 + c))"), ("", "1 + eta * (c - 25)^2 + eta * (c - 25)^4"), ("", "(c - 25)^2"),
+    ("", "exp((18.678 - c / 234.5) * (c / (257.14 + c)))"), ("", "1 + eta * (c / 100) + eta * (c / 100)^2"),
     ("W", "sigma * (c + 273.15)^4"), ("W", "sigma * (c + k0)^4"), ("W", "kb * (c + ice) * band"),
     ("W", "sigma * cube(c) * k"), ("W", "sigma * glow(c + 273.15)"), ("W", "g * (c - d)"), ("W", "g * c - g * d"),
     ("W", "g * (c - c0)"), ("W", "g * (c - 0)"), ("W", "g * (20 - c)"), ("1", "exp(-k / (c + 273.15 + u))"),

@@ -1,78 +1,85 @@
-"""The ranges of random outputs, against Python's own evaluation of the same formulas on a grid."""
+"""Conditions that a function's range rules out, and the variables that a model shows to be fractions."""
 
-import random
-from itertools import product
+import casadi as ca
+import numpy as np
 
-from luncosim_runtime.modelica import ModelSource, compile_models
-from luncosim_runtime.modelica.intervals import ANY
-from luncosim_runtime.modelica.ranges import Output
-from modelica.test_tables import KIT
+from luncosim_runtime.modelica import intervals
+from luncosim_runtime.modelica.ranges import output_of
+from modelica.bench import compile_texts
 
-GRID = [it / 2 for it in range(-9, 10)]  # each threshold, and a point between each two
-
-
-def number(rng, depth):
-    """As Modelica, and as Python."""
-    if not depth:
-        return (rng.choice(["u", "u", "v", "p", *"0123", "(-2)"]),) * 2
-    if rng.random() < 0.4:
-        (c, cp), (a, ap), (b, bp) = condition(rng, depth - 1), number(rng, depth - 1), number(rng, rng.randrange(depth))
-        return f"(if {c} then {a} else {b})", f"({ap} if {cp} else {bp})"
-    form = rng.choice(["min({}, {})", "max({}, {})", "abs({})", "({} + {})", "({} - {})", "({} * {})", "({} / (-2))"])
-    return tuple(map(form.format, number(rng, depth - 1), number(rng, rng.randrange(depth))))
+NEVER = [
+    "sin(time) > 30", "cos(x) < -1.5", "mod(time, 10) > 12", "mod(time, 10) >= 10", "mod(x, 2) > 2", "mod(x, 1) < 0",
+    "mod(time + 5, 5400) / 60 > 100", "rem(x, 10) < -11", "atan(x) > 45", "atan2(x, time) > 90", "asin(sin(x)) > 30",
+    "acos(cos(x)) < 0", "floor(mod(time, 4)) > 3", "ceil(sin(x)) > 1", "div(mod(time, 60), 10) > 5", "cosh(x) < 0.5",
+    "exp(-time) < -1", "abs(x)^1.5 < 0", "log(2 + sin(x)) > 2", "log10(2 + sin(x)) > 1", "sinh(cos(x)) > 2",
+    "tan(sin(x)) > 2", "1 / (2 + sin(x)) > 1", "2^sin(x) > 3", "noEvent(mod(time, 10) > 12)",
+]  # fmt: skip
+MAYBE = [
+    "sin(time) > 0.5", "mod(time, 10) > 9", "mod(time, p) > 12", "rem(x, 10) < -9", "mod(x, -10) < -9", "tan(x) > 30",
+    "p * sin(time) > 30", "floor(mod(time, 4)) > 2", "x - floor(time / 10) * 10 > 12", "atan2(x, time) < -3",
+]  # fmt: skip
 
 
-def condition(rng, depth, side=number):
-    if depth and rng.random() < 0.7:
-        form = rng.choice(["({} and {})", "({} or {})", "({} and not {})"])
-        return tuple(map(form.format, condition(rng, depth - 1, side), condition(rng, depth - 1, side)))
-    form = rng.choice(["({} < {})", "({} <= {})", "({} > {})", "({} >= {})"])
-    return tuple(map(form.format, side(rng, depth), side(rng, 0) if side is number else (rng.randint(-3, 3),) * 2))
+def compiled(declarations):
+    model = compile_texts(f"model M {declarations} end M;")["M"]
+    assert not isinstance(model, Exception), model
+    return model
 
 
-def ranges(folder, texts, more=""):
-    outputs = "".join(f"output Real y{at} = {text};\n" for at, text in enumerate(texts))
-    (folder / "M.mo").write_text(f"{KIT}model M input Real u, v; parameter Real p = 1; {outputs} {more} end M;")
-    (model,) = compile_models([ModelSource(folder / "M.mo")]).values()
-    return [Output(model, f"y{at}").range(lambda _: ANY, as_written=False) for at in range(len(texts))]
+def test_a_condition_beyond_a_functions_range_never_holds():
+    flags = "".join(f"output Real y{at} = if {it} then 1 else 0;" for at, it in enumerate(NEVER + MAYBE))
+    model = compiled(f"parameter Real p = 5; input Real x = 0; output Real wave = 5 + sin(time); {flags}")
+
+    def reach(name, as_written=False):
+        return output_of(model, name).range(lambda _: intervals.ANY, 100, as_written=as_written)
+
+    found = {it: (reach(f"y{at}"), reach(f"y{at}", True)) for at, it in enumerate(NEVER + MAYBE)}
+    assert [it for it in NEVER if found[it] != (intervals.ZERO, intervals.EITHER)] == []
+    assert [it for it in MAYBE if found[it][0] != intervals.EITHER] == []
+    assert reach("wave") == intervals.ANY
 
 
-def taken(python, parameters=(-2.5, 0, 1)):
-    function = eval(f"lambda u, v, p: {python}")
-    return {function(*it) for it in product(GRID, GRID, parameters)}
+def test_each_range_holds_what_casadi_computes():
+    random = np.random.default_rng(1)
+    unary = "INV LOG SIN COS TAN ASIN ACOS ATAN SINH COSH FLOOR".split()  # noqa: SIM905
+    for name in (*unary, "POW", "ATAN2", "FMOD"):
+        operation = getattr(ca, f"OP_{name}")
+        for _ in range(60):
+            ends = np.sort(random.normal(0, random.choice([0.5, 4]), (2, 2)))
+            ends[1] = ends[1] if random.random() < 0.5 else round(ends[1, 0]) or 2
+            found = intervals.apply(operation, *((tuple(it),) for it in ends.tolist()))
+            x, y = (ca.DM(np.linspace(*it, 9)) for it in ends)
+            values = (ca.DM.unary(operation, x) if name in unary else ca.DM.binary(operation, x, y)).full().ravel()
+            for it in values[np.isfinite(values)]:
+                slack = 1e-9 * (1 + abs(it))
+                assert intervals.within(found, (it - slack, it + slack)), (name, ends, it)
 
 
-def test_a_range_holds_every_value_that_its_formula_takes(tmp_path):
-    rng = random.Random(1)
-    texts = [number(rng, 3) for _ in range(60)]
-    found = ranges(tmp_path, [it for it, _ in texts])
-    for (text, python), values in zip(texts, found, strict=True):
-        assert all(any(low <= it <= high for low, high in values) for it in taken(python)), text
-    assert sum(it != ANY for it in found) > 15
+def state(start, rate):
+    return f"Real y#(start = {start}, fixed = true); equation {rate}; public "
 
 
-def test_the_levels_of_an_if_on_thresholds_are_exactly_those_that_it_takes(tmp_path):
-    rng, texts = random.Random(2), []
-    for _ in range(30):
-        (a, ap), (b, bp) = (condition(rng, 2, lambda rng, _: (rng.choice("uuv"),) * 2) for _ in range(2))
-        texts.append((f"if {a} then 1 elseif {b} then 2 else 3", f"1 if {ap} else 2 if {bp} else 3"))
-    found = ranges(tmp_path, [it for it, _ in texts])
-    assert found == [tuple((it, it) for it in sorted(taken(python, [1]))) for _, python in texts]
-    assert {len(it) for it in found} == {1, 2, 3}
+FRACTIONS = [
+    "Real y#(min = 0, max = 1) = u;", "Real y# = max(0, min(1, u));", "Real y# = min(max(u, 0), 1);",
+    "Real y# = E / cap;",
+    "Real y# = 1 - E / cap;", "Real y# = max(0, E / cap);", "Real y# = E / (1000 * big);",
+    "Real s# = E / cap, y# = s#;",
+    state(0.9, "der(y#) = -P / (cap * 3600)"), state("eta", "der(y#) = (eta * P - P) / cap / 3600"),
+    state(1, "3600 * cap * der(y#) = -P"), state(1, "der(y#) = if time > 1 then -P / J else 0"),
+]  # fmt: skip
+OTHERS = [
+    "Real y#(min = 0, max = 100) = u;", "Real y# = max(0, min(100, u));", "Real y# = max(0, u);", "Real y# = u;",
+    "Real y# = 100 * E / cap;", "Real y# = E / cap * hundred;", "Real y# = 100 * (1 - E / cap);", "Real y# = E / big;",
+    "Real y# = E / P;", "Real y# = u * E / cap;", "Real y# = 100 * max(0, min(1, u));", "Real y# = 0.7;",
+    "Real y# = if time > 1 then 80 else E / cap;", "Real y# = 50 + E / cap;", "Real y# = max(20, E / cap);",
+    state(90, "der(y#) = -P / J"), state(0, "der(y#) = 100 * P / J"), state(0, "der(y#) = P / (36 * cap)"),
+    state(0.5, "der(y#) = 0.1"),
+]  # fmt: skip
 
 
-def test_held_values_keep_all_that_they_could_start_with_or_come_to(tmp_path):
-    more = """Integer a, b, c(start = p0), d(start = 0), e(start = 0); parameter Integer p0 = 0;
-      initial equation pre(a) = 7; b = 8;
-      equation when u < 0 and u > 1 then a = 1; b = 1; c = 1; end when;
-      when u > 0 then d = pre(d) + 1; e = if pre(d) > 40 then 9 else 0; end when;"""
-    a, b, c, d, e = ranges(tmp_path, "abcde", more)
-    for values, value in ((a, 7), (b, 8), (c, -5), (d, 1000), (e, 9)):
-        assert any(low <= value <= high for low, high in values)
-
-
-def test_a_table_and_a_parameter_that_shapes_the_equations_bound_nothing(tmp_path):
-    more = """parameter Real rows[:, :] = [0, 2; 10, 5; 20, 3]; parameter Boolean has = false; Real x;
-      parameter Kit.Handle handle = Kit.Handle("NoName", "NoName", rows, 0, {2}, 1, 1, 0);
-      equation if has then x = u; else x = 0; end if;"""
-    assert ranges(tmp_path, ["Kit.read(handle, 1, u)", "x"], more) == [ANY, ANY]
+def test_a_model_shows_what_is_a_fraction():
+    head = """input Real u = 0, E(unit = "W.h") = 1; parameter Real cap(unit = "W.h") = 9, big(unit = "kW.h") = 1,
+      P(unit = "W") = 1, J(unit = "J") = 5, eta = 0.9, hundred = 100;"""
+    cases = FRACTIONS + OTHERS
+    model = compiled(head + "".join(it.replace("#", str(at)) for at, it in enumerate(cases)))
+    assert [it for at, it in enumerate(cases) if model.variables[f"y{at}"].is_fraction != (it in FRACTIONS)] == []

@@ -11,7 +11,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
 from luncosim_runtime.kinds.parameters import given_parameters
 from luncosim_runtime.modelica import CompiledModel, ModelGroup, ModelInstance, ModelSource, compile_models
-from luncosim_runtime.modelica.program import NO_EFFECT, NO_START
+from luncosim_runtime.modelica.program import EXACT_TEST, NO_EFFECT, NO_START
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import ProgramPrim
 from luncosim_runtime.scene.program_forms import CLASS, START_TIME, TOLERANCE
@@ -96,7 +96,8 @@ def unaccepted_starts(
 
 def unit_errors(model: CompiledModel | InputError, loader: Loader) -> Iterator[Diagnostic]:
     found = model.diagnostics if isinstance(model, InputError) else model.unit_errors
-    return (item for item in found if item.code in (_UNITS, NO_START, NO_EFFECT) and _is_own(Path(item.file), loader))
+    codes = _UNITS, NO_START, NO_EFFECT, EXACT_TEST
+    return (item for item in found if item.code in codes and _is_own(Path(item.file), loader))
 
 
 def _is_own(file: Path, loader: Loader) -> bool:

@@ -3,16 +3,22 @@
 import math
 from collections.abc import Callable, Iterable
 from itertools import product
+from typing import Any
 
 import casadi as ca
+import numpy as np
 
 Interval = tuple[float, float]
 Values = tuple[Interval, ...]
+_Rule = Callable[[float, float, float, float], Values]
 
 ANY: Values = ((-math.inf, math.inf),)
 ZERO: Values = ((0.0, 0.0),)
 ONE: Values = ((1.0, 1.0),)
 EITHER: Values = ZERO + ONE
+# With one of these, a moving value can rest at a constant.
+LEVELLING = {ca.OP_FMIN, ca.OP_FMAX, ca.OP_SIGN, ca.OP_FLOOR, ca.OP_CEIL, ca.OP_IF_ELSE_ZERO, ca.OP_LT, ca.OP_LE}
+MOD = -3  # CasADi has only `rem`, as OP_FMOD
 _MOST_INTERVALS = 12
 _MOST_EXPONENT = 709
 
@@ -96,7 +102,51 @@ def _exp(x: float) -> float:
     return math.exp(x) if x < _MOST_EXPONENT else math.inf
 
 
-_RULES: dict[int, Callable[[float, float, float, float], Values]] = {
+def _sine(a: float, b: float, *_: float) -> Values:
+    if not b - a < math.tau:
+        return ((-1.0, 1.0),)
+    peaks = (it for it in (-1.0, 1.0) if (it * math.pi / 2 - a) % math.tau <= b - a)
+    found = math.sin(a), math.sin(b), *peaks
+    return ((min(found), max(found)),)
+
+
+def _rising(function: Callable[[Any], Any], least: float = -math.inf, most: float = math.inf) -> _Rule:
+    """For a function that rises all through its domain."""
+
+    def rule(a: float, b: float, *_: float) -> Values:
+        with np.errstate(all="ignore"):
+            low, high = function(np.clip([a, b], least, most)).tolist()
+        return ((low, high),)
+
+    return rule
+
+
+def _floor(a: float, b: float, *_: float) -> Values:
+    if not b - a < _MOST_INTERVALS:
+        return _rising(np.floor)(a, b, 0, 0)
+    return tuple((float(it), float(it)) for it in range(math.floor(a), math.floor(b) + 1))
+
+
+def _modulo(_a: float, _b: float, c: float, d: float) -> Values:
+    """It has the sign of the divisor, and never reaches it."""
+    return ((math.nextafter(min(c, 0.0), 0), math.nextafter(max(d, 0.0), 0)),)
+
+
+def _remainder(a: float, b: float, c: float, d: float) -> Values:
+    """It has the sign of what is divided."""
+    most = math.nextafter(max(-c, d), 0)
+    return ((max(min(a, 0.0), -most), min(max(b, 0.0), most)),)
+
+
+def _power(a: float, b: float, c: float, d: float) -> Values:
+    if a < 0 and (c != d or c % 1 == 0):  # only a whole power takes a negative number
+        return _power(*_size(a, b)[0], c, d) if c == d and c % 2 == 0 else ANY
+    with np.errstate(all="ignore"):
+        corners = np.power.outer(np.maximum([a, b], 0.0) + 0.0, [c, d])
+    return ((float(corners.min()), float(corners.max())),)
+
+
+_RULES: dict[int, _Rule] = {
     ca.OP_ADD: lambda a, b, c, d: ((a + c, b + d),),
     ca.OP_SUB: lambda a, b, c, d: ((a - d, b - c),),
     ca.OP_MUL: _product,
@@ -108,6 +158,22 @@ _RULES: dict[int, Callable[[float, float, float, float], Values]] = {
     ca.OP_SQRT: lambda a, b, _c, _d: ((math.sqrt(max(a, 0.0)), math.sqrt(max(b, 0.0))),),
     ca.OP_EXP: lambda a, b, _c, _d: ((_exp(a), _exp(b)),),
     ca.OP_TANH: lambda a, b, _c, _d: ((math.tanh(a), math.tanh(b)),),
+    ca.OP_INV: lambda a, b, _c, _d: _quotient(1.0, 1.0, a, b),
+    ca.OP_POW: _power,
+    ca.OP_CONSTPOW: _power,
+    ca.OP_LOG: _rising(np.log, 0),
+    ca.OP_SIN: _sine,
+    ca.OP_COS: lambda a, b, _c, _d: _sine(a + math.pi / 2, b + math.pi / 2),
+    ca.OP_TAN: lambda a, b, _c, _d: ((math.tan(a), math.tan(b)),) if max(-a, b) < math.pi / 2 else ANY,
+    ca.OP_ASIN: _rising(np.arcsin, -1, 1),
+    ca.OP_ACOS: lambda a, b, c, d: _rising(lambda it: np.arccos(-it), -1, 1)(-b, -a, c, d),
+    ca.OP_ATAN: _rising(np.arctan),
+    ca.OP_ATAN2: lambda *_: ((-math.pi, math.pi),),
+    ca.OP_SINH: _rising(np.sinh),
+    ca.OP_COSH: lambda a, b, c, d: _rising(np.cosh)(*_size(a, b)[0], c, d),
+    ca.OP_FLOOR: _floor,
+    MOD: _modulo,
+    ca.OP_FMOD: _remainder,
     ca.OP_SIGN: lambda a, b, _c, _d: ((-1.0, -1.0),) * (a < 0) + ZERO * (a <= 0 <= b) + ONE * (b > 0),
     ca.OP_FMIN: lambda a, b, c, d: ((min(a, c), min(b, d)),),
     ca.OP_FMAX: lambda a, b, c, d: ((max(a, c), max(b, d)),),

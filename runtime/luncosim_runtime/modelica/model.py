@@ -33,6 +33,7 @@ class Variable(Struct, frozen=True):
     choices: tuple[str, ...] = ()  # the names of its values, from 1
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     is_whole: bool = False  # a Boolean, an Integer or an enumeration
+    is_fraction: bool = False  # it has no unit, but its model shows it to be a fraction of 1
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
@@ -89,6 +90,7 @@ class CompiledModel:
             bool(item.is_level),
             item.is_boolean,
             is_whole=item.is_whole,
+            is_fraction=item.name in self.program.fractions,
         )
 
     def variable(self, name: str) -> Variable:

@@ -17,6 +17,7 @@ ActionKind = Literal["error", "warning", "terminate"]
 Motion = Literal["stepwise", "held", "continuous", "mixed"]
 
 NO_EFFECT = "modelica-no-effect"  # the code for what is written, and then dropped
+EXACT_TEST = "modelica-exact-test"  # the code for `==` or `<>` on a value that moves
 NO_START = "no-start"  # the code for a temperature that would begin at 0 K
 BOUND_SLACK = 1e-4  # by which rounding and a solver's error may take a value past its `min` or `max`
 LEAST_BOUND = 1e-14  # a smaller one only says that a value is not 0, and tells nothing of its size
@@ -157,6 +158,8 @@ class Program(Struct, frozen=True):
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
+    exact_inputs: dict[str, Named] = {}  # those that are tested with `==` or `<>`, so must not move continuously
+    fractions: frozenset[str] = frozenset()  # the variables with no unit that are shown to be fractions of 1
     temperatures: dict[str, Formula] = {}
     equations: Packed = Packed()
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect

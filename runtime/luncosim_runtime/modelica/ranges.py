@@ -1,8 +1,8 @@
 """What an output of a model can be, whatever its states, its parameters and the time are. It errs towards more.
 
 An output has two ranges. The one as written lets every branch of an `if`, `min`, `max` or `abs` be taken, and lets
-a square, `sqrt`, `exp`, `tanh` or `sign` give anything. The possible one has only the branches that can be,
-found by trying each side of each comparison in turn.
+a bounded function, such as `sqrt`, `tanh` or `mod`, give anything. The possible one has only the branches that can
+be, found by trying each side of each comparison in turn.
 """
 
 import math
@@ -22,7 +22,8 @@ _ROUNDS = 5  # after which a held value that still finds new values, as a counte
 _LEAF, _CHOICE = -1, -2
 _RELATIONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
 _LOGIC = (ca.OP_NOT, ca.OP_AND, ca.OP_OR)
-_BOUNDED = (ca.OP_SQ, ca.OP_SQRT, ca.OP_EXP, ca.OP_TANH, ca.OP_SIGN)
+_BOUNDED = (ca.OP_SQ, ca.OP_SQRT, ca.OP_EXP, ca.OP_TANH, ca.OP_SIGN, ca.OP_COSH, ca.OP_POW, ca.OP_CONSTPOW)
+_WAVES = (ca.OP_SIN, ca.OP_COS, ca.OP_ASIN, ca.OP_ACOS, ca.OP_ATAN, ca.OP_ATAN2, ca.OP_FMOD, intervals.MOD)
 
 _Node = tuple[int, tuple[int, ...]]  # an operation, and the earlier nodes that it takes
 _Case = Mapping[int, Interval]
@@ -73,6 +74,13 @@ class Output:
         """Whether it is worked out from an input, as a controller's is, and does not only show one."""
         sums = (operands for operation, operands in self._nodes if operation in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL))
         return any(not self.inputs.keys().isdisjoint(it) for it in sums)
+
+    def uses(self, operations: set[int]) -> bool:
+        """Whether its value is made with one of those. The rounding inside a `mod` does not count."""
+        needed = {self._root}
+        for node in range(self._root, -1, -1):
+            needed.update(self._nodes[node][1] if node in needed else ())
+        return any(self._nodes[it][0] in operations for it in needed)
 
     def range(self, given: Callable[[str], Values], until: float, *, as_written: bool) -> Values:
         """`given` says what each input can be, in a run of that many seconds."""
@@ -138,27 +146,37 @@ class Output:
         """None if the case cannot arise."""
         self._work += len(self._nodes)
         values: list[Values] = []
+        tested: list[Values] = []  # a wave or a profile in time is no clamp, but a condition on it may never hold
         for node, (operation, operands) in enumerate(self._nodes):
-            taken = [values[it] for it in operands]
+            taken, narrow = [values[it] for it in operands], [tested[it] for it in operands]
             if operation == _LEAF:
-                found = leaves.get(node, ANY)
-            elif operation == _CHOICE:
-                truth = intervals.truths(taken[0])
-                found = union(taken[1] * (truth != ZERO) + taken[2] * (truth != ONE))
-            elif as_written and self._tests_a_code(operation, taken):
-                found = EITHER
-            elif operation in _BOUNDED and (as_written or node in self._timed):  # a profile in time is no clamp
-                found = ANY
-            elif as_written and operation in (ca.OP_FMIN, ca.OP_FMAX):
-                found = union(taken[0] + taken[1])
-            elif as_written and operation == ca.OP_FABS:
-                found = union(taken[0] + intervals.apply(operation, taken[0], ZERO))
+                found = bounded = leaves.get(node, ANY)
             else:
-                found = intervals.apply(operation, taken[0], taken[1] if taken[1:] else ZERO)
-            if node in case and not (found := intervals.within(found, case[node])):
-                return None
+                found = bounded = self._applied(operation, narrow, as_written)
+                if operation in _WAVES or (operation in _BOUNDED and node in self._timed):
+                    found = ANY
+                elif operation not in _RELATIONS and taken != narrow:
+                    found = self._applied(operation, taken, as_written)
+            if node in case:
+                found, bounded = intervals.within(found, case[node]), intervals.within(bounded, case[node])
+                if not (found and bounded):
+                    return None
             values.append(found)
+            tested.append(bounded)
         return values
+
+    def _applied(self, operation: int, taken: list[Values], as_written: bool) -> Values:
+        if operation == _CHOICE:
+            truth = intervals.truths(taken[0])
+            return union(taken[1] * (truth != ZERO) + taken[2] * (truth != ONE))
+        if as_written and self._tests_a_code(operation, taken):
+            return EITHER
+        if as_written and operation in (*_BOUNDED, *_WAVES):
+            return ANY
+        if as_written and operation in (ca.OP_FMIN, ca.OP_FMAX):
+            return union(taken[0] + taken[1])
+        found = intervals.apply(operation, taken[0], taken[1] if taken[1:] else ZERO)
+        return union(taken[0] + found) if as_written and operation == ca.OP_FABS else found
 
     def _tests_a_code(self, operation: int, taken: list[Values]) -> bool:
         """A test of a mode or a flag is meant to come out both ways, whereas a level may well stay below its limit."""
@@ -226,7 +244,28 @@ class Output:
         )
         if operation in _RELATIONS and self._numbers.keys().isdisjoint(operands):
             operands = self._by_difference(*operands)
+        elif operation == ca.OP_SUB:
+            operation, operands = self._as_remainder(*operands) or (operation, operands)
         return self._add((operation, operands), operation, operands)
+
+    def _as_remainder(self, left: int, taken: int) -> _Node | None:
+        """The compiler writes `mod(a, b)` as `a - floor(a / b) * b`, and `rem` with a choice between two floors."""
+        operation, operands = self._nodes[taken]
+        if operation not in (ca.OP_MUL, ca.OP_TWICE, ca.OP_FLOOR, _CHOICE):
+            return None
+        if operation == ca.OP_MUL:
+            ways = [operands, operands[::-1]]
+        else:
+            ways = [(operands[0], self._number(2.0)) if operation == ca.OP_TWICE else (taken, self._number(1.0))]
+        for whole, divisor in ways:
+            found, (operation, operands) = intervals.MOD, self._nodes[whole]
+            if operation == _CHOICE and self._nodes[operands[1]][0] == ca.OP_NEG:
+                found, (operation, operands) = ca.OP_FMOD, self._nodes[operands[2]]
+            if operation == ca.OP_FLOOR:
+                is_by_one = operands[0] == left and self._numbers.get(divisor) == ONE
+                if is_by_one or self._nodes[operands[0]] == (ca.OP_DIV, (left, divisor)):
+                    return found, (left, divisor)
+        return None
 
     def _by_difference(self, left: int, right: int) -> tuple[int, ...]:
         """The sides of a comparison as a difference and a number, so that `T > top + 20` is seen to need `T > top`."""
@@ -249,6 +288,12 @@ def _branches(one: SX, other: SX) -> list[SX]:
     if not (one.is_op(ca.OP_IF_ELSE_ZERO) and other.is_op(ca.OP_IF_ELSE_ZERO) and other.dep(0).is_op(ca.OP_NOT)):
         return []
     return [one.dep(0), one.dep(1), other.dep(1)] if ca.is_equal(other.dep(0).dep(0), one.dep(0)) else []
+
+
+def never_rests(model: CompiledModel, name: str) -> bool:
+    """Whether an output follows the time or a state, with no clamp, choice or rounding that could hold it still."""
+    operations = {_CHOICE, *intervals.LEVELLING}
+    return model.motions[name] in ("continuous", "mixed") and not output_of(model, name).uses(operations)
 
 
 output_of = lru_cache(maxsize=1024)(Output)

@@ -28,6 +28,7 @@ from luncosim_runtime.preflight.carried_units import CarriedUnits
 from luncosim_runtime.preflight.cautions import cautions
 from luncosim_runtime.preflight.columns import unread_columns
 from luncosim_runtime.preflight.drivetrains import with_drivetrains_tied
+from luncosim_runtime.preflight.exact_tests import wired_exact_tests
 from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.inert import refuse_inert_inputs
 from luncosim_runtime.preflight.interfaces import respelled
@@ -174,7 +175,9 @@ def preflight(
     found += cautions(mission, plan, flow)
     wires_into = {wire.sink: wire for wire in wires}
     placed = [_placed(model, plan, wires_into) for model in tied]
-    carried = CarriedUnits(mission, [(it.model, it.parameters, it.slots) for it in placed], plan, wires, scripts)
+    instances = [(it.model, it.parameters, it.slots) for it in placed]
+    found += wired_exact_tests(instances, plan, wires)
+    carried = CarriedUnits(mission, instances, plan, wires, scripts)
     found += carried.problems()
     allowed = set(launch.allow).intersection(ALLOWABLE)
     moot = {item for item, cause in plan.knock_ons.items() if cause.severity == "error" and cause.code not in allowed}

@@ -85,6 +85,11 @@ class AssemblyFacts(SceneFacts):
                     Trigger(slot, sources, wait, event.latched, *self._quantity(slot), self._flag_gain(slot))
                 )
 
+    def is_parameter(self, name: str) -> bool:
+        prim, _, own = name.replace(".inputs:", ".").partition(".")
+        parts = (it for placed in self._assembly.models for it in placed.model.interfaces)
+        return any(it.program.path == prim and (own in it.settable or own in it.fixed) for it in parts)
+
     def _quantity(self, trigger: int) -> tuple[str, str]:
         """The port behind it and its unit, if 0.5 of that means nothing. Half a newton is a touch."""
         made = sum_at(self.graph.sums, trigger)

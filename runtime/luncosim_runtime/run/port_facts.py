@@ -41,6 +41,7 @@ class PortDescriber:
             is_level=self._assembly.ports[slot].holds_level,
             is_size=graph.is_size(slot),
             is_boolean=graph.is_boolean(slot),
+            is_fraction=graph.is_fraction(slot),
             hides_jumps=not graph.hiding_jumps.isdisjoint(sources),
             is_polled=not self._polled.isdisjoint(sources),
             is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),

@@ -1,12 +1,13 @@
 """Where each port of an assembly comes from, what writes it, and whether it moves between samples."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, environment_ports
+from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import COMMANDS, vehicle_ports
 from luncosim_runtime.preflight import Assembly, Placed
@@ -82,6 +83,13 @@ class PortGraph:
         return made.offset >= 0 and all(sizes)
 
     def is_boolean(self, slot: int) -> bool:
+        return self._is_flag_or(slot, lambda it: it.is_boolean)
+
+    def is_fraction(self, slot: int) -> bool:
+        return self._is_flag_or(slot, lambda it: it.is_boolean or it.is_fraction)
+
+    def _is_flag_or(self, slot: int, holds: Callable[[Variable], bool]) -> bool:
+        """Whether it is a plain copy of a body's flag, or of such a variable."""
         made = self.made_of(slot)
         if made.offset or list(made.weights.values()) != [1.0]:
             return False
@@ -89,7 +97,7 @@ class PortGraph:
         if not (placed := self.models.get(source)):
             return source in self.of_bodies and self.name(source) in _FLAGS
         variables = placed.model.definition.variables.items()
-        return any(it.is_boolean and placed.slots.get(name) == source for name, it in variables)
+        return any(holds(it) and placed.slots.get(name) == source for name, it in variables)
 
     def wraps_at(self, slot: int) -> float:
         made = self.made_of(slot)

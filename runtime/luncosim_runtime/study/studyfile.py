@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
@@ -143,7 +144,8 @@ class _Amounts:
     def __call__(self, node: YamlNode, *, is_relative: bool = False) -> float:
         number, unit = amount_in(node.text()) or (node.number(), "")
         if bool(unit) != bool(first := self._units.setdefault(self._name, unit)):
-            raise _problem(node, f"some numbers of {self._name} have a unit and some have none; give each one")
+            what = f"{node.name} is {node.text()}, with {'a' if unit else 'no'} unit, so " * (node.name == "tolerance")
+            raise _problem(node, f"{what}some numbers of {self._name} have a unit and some have none; give each one")
         try:
             parse_unit(unit or "1")
             if unit != first:
@@ -314,10 +316,20 @@ def _grid(node: YamlNode, read: Callable[[YamlNode], float], may_choose: bool) -
     try:
         numbers = tuple(map(read, node.items()))
     except InputError:
-        if not may_choose:
+        if not may_choose or {"plain", "amount"} <= set(map(_form, node.items())):
             raise
         return _distinct(node, tuple(item.setting() for item in node.items()))
     return _distinct(node, numbers)
+
+
+def _form(node: YamlNode) -> str:
+    with suppress(InputError, UnitError):
+        if amount := amount_in(node.text()):
+            parse_unit(amount[1])
+            return "amount"
+        node.number()
+        return "plain"
+    return "choice"
 
 
 def _distinct(node: YamlNode, values: tuple[float, ...] | tuple[str, ...]) -> Grid:

@@ -42,6 +42,7 @@ class PortFacts(Struct, frozen=True):
     seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
     is_size: bool = False  # it is never negative
     is_boolean: bool = False  # it is only ever 0 or 1
+    is_fraction: bool = False  # of 1, though it may state no unit
     hides_jumps: bool = False  # the line between two of its points may stand for a jump
     is_polled: bool = False  # a script may read it
     is_commanded: bool = False  # a script may set it
@@ -175,6 +176,10 @@ class SceneFacts:
 
     def port(self, slot: int) -> PortFacts:
         return PortFacts()
+
+    def is_parameter(self, name: str) -> bool:
+        """Whether a name that is no port's is that of a model's parameter."""
+        return False
 
     def stages_behind(self, slots: Iterable[int]) -> set[TriggerStage]:
         """The models that compute those outputs, and those that feed them."""

@@ -27,6 +27,9 @@ class Ports:
 
     def slot(self, name: str, measure: Measure) -> int:
         if name not in self._slots:
+            if self.facts.is_parameter(name):
+                fix = "give it a value in the scene, or write its value in the limit"
+                raise ModelError("missing-port", f"{name} is a parameter, and no port yet; {fix}", measure.at)
             prim = name.partition(".")[0]
             near = [port.name for port in self._ports if port.prim == prim] or [port.name for port in self._ports]
             hint = self.facts.origins.why_portless(prim) or advice(name, near, "name one as /Prim/Path.port")

@@ -45,6 +45,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         unit = _common_unit(units)
     except UnitError as problem:
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
+    if unit is None and all(each.is_fraction for each in facts):
+        unit = parse_unit("1")
     if measure.take in ("mean", "integral") and unit and is_logarithmic(unit.text):
         what = f"the {measure.take} of a level in {unit.text} is not that of the quantity behind it"
         raise ModelError("unit-mismatch", f"{measure.key}: {what}; measure a port in a linear unit, or take min or max")

@@ -27,6 +27,8 @@ from luncosim_runtime.verification.timeline import Flags, Floats
 from luncosim_runtime.verification.windows import Edge, WindowClock
 
 _EMPTY = Summary()
+_SPANNING = ("duration", *takes.AREAS)
+_INSTANT = 1e-6  # of a tick
 _LED_INTO = ("min", "max", *takes.AREAS)
 
 
@@ -139,6 +141,9 @@ class Series:
         if complete not in self._unclosed:
             is_nothing = self.is_spare and self.window.at_each_stop
             rows = [] if is_nothing else self._rows(self._tick, self._rows_seen, "ended" if complete else "open")
+            is_spanning = all(it.measure.take in _SPANNING for it in self._taken)
+            if complete and self.window.gate and self._longest and is_spanning:
+                rows = [it for it in rows if it.length > _INSTANT]  # one that opens as the case ends is no part of it
             self._unclosed[complete] = [replace(row, doubts={}) for row in rows] if self.is_spare else rows
         return self._unclosed[complete]
 

@@ -20,6 +20,7 @@ from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import UndefinedStringError
 from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.units.equations import disagreements, evident_differences
+from luncosim_runtime.modelica.units.fractions import fractions
 from luncosim_runtime.modelica.units.packing import pack
 
 
@@ -43,7 +44,8 @@ def with_findings(program: Program, model: Model) -> Program:
         only_defaults=reach.only_defaults(),
         unused=idle,
         gates=gates(model.context.flat),
-        unit_errors=found,
+        unit_errors=(*found, *program.unit_errors),
+        fractions=fractions(stated.of_model),
         temperatures=temperatures,
     )
 

@@ -18,7 +18,10 @@ def named(at: s.Span) -> Named:
 
 def relation(sign: str, left: Scalar, right: Scalar, scope: Scope, at: s.Span) -> Scalar:
     live, context = scalars.compare(RELATIONS[sign], left, right), scope.context
-    if type(live) is not SX or not scope.events or sign in ("==", "<>") or not context.varies(left, right):
+    is_exact = sign in ("==", "<>")
+    if is_exact and not (scope.depth or scope.momentary or at.source.is_standard):
+        context.flat.exact_tests.append((named(at), symbolic(left) - symbolic(right)))
+    if type(live) is not SX or not scope.events or is_exact or not context.varies(left, right):
         return live
     # All spellings of a relation share one symbol, so that they switch in the same event.
     identity = (sign, *(str(key(it)) if type(it) is SX else float(it) for it in (left, right)))

@@ -118,6 +118,7 @@ class Flat:
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
     aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals
+    exact_tests: list[tuple[Named, SX]] = field(default_factory=list)  # each own `==` or `<>`, and left less right
     readings: list[Reading] = field(default_factory=list)
     knots: set[float] = field(default_factory=set)  # of the tables that are written into the equations
     unstarted: list[Named] = field(default_factory=list)  # the states that begin at 0 for want of any value

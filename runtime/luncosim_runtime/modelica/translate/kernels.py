@@ -34,6 +34,7 @@ from luncosim_runtime.modelica.program import (
 from luncosim_runtime.modelica.translate.bands import overlap_looped_modes
 from luncosim_runtime.modelica.translate.dynamics import Dynamics, square_sum
 from luncosim_runtime.modelica.translate.equalities import remove_equalities
+from luncosim_runtime.modelica.translate.exact_tests import exact_tests
 from luncosim_runtime.modelica.translate.flat import Flat, Unknown
 from luncosim_runtime.modelica.translate.formulas import formulas
 from luncosim_runtime.modelica.translate.fused import analyse, fused_step
@@ -45,7 +46,6 @@ from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.sizes import size_small_states
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
-from luncosim_runtime.modelica.translate.spans import refuse_exact_hits
 from luncosim_runtime.modelica.translate.starts import check_lost_starts, check_scaled_starts
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
@@ -84,7 +84,7 @@ def _build(flat: Flat) -> Program:
     reduce_index(flat)
     unknowns = [item for at, item in enumerate(flat.unknowns) if at not in flat.derivative_of]
     solution = solve(flat.equations, unknowns, flat.aliases)
-    refuse_exact_hits(flat, solution)
+    mistakes, exact_inputs = exact_tests(flat, solution)
     problem = initial_problem(flat)
     check_lost_starts(flat, solution)
     check_scaled_starts(flat, solution)
@@ -155,6 +155,8 @@ def _build(flat: Flat) -> Program:
         lookups=tuple(_lookups(flat)),
         knots=frozenset(flat.knots),
         missed_starts=missed_starts(flat),
+        unit_errors=mistakes,
+        exact_inputs=exact_inputs,
         latches=latches_behind(flat, dynamics.outputs),
     )
 

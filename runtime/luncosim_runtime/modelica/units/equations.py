@@ -62,7 +62,7 @@ SECONDS = t.Variable("", "s", "function")
 
 
 def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
-    units = Units(differences, _definitions(stated))
+    units = Units(differences, sole_definitions(stated))
     defined = definitions(stated)
     origins, carriers = Origins(units.of, units.may_hold_offset, defined), passed_on(stated, defined)
     for statement in stated:
@@ -88,7 +88,7 @@ def evident_differences(stated: Sequence[t.Statement], known: Collection[str]) -
     return found
 
 
-def _definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
+def sole_definitions(stated: Iterable[t.Statement]) -> dict[t.Term, t.Term]:
     """Of the scalars with no unit that stand alone on the left of just one equation."""
     found: dict[t.Term, t.Term] = {}
     for it in stated:
@@ -123,6 +123,14 @@ class Units:
         """Whether its unit is known, or else known but for its numbers."""
         measure = self.of(term)
         return not measure.is_time if measure else not is_exact and bool(self._telling(term))
+
+    def is_quotient(self, term: t.Term) -> bool:
+        """Whether it is a quotient of like quantities, with no factor but their conversion and an efficiency."""
+        parts = self._products(term)
+        return any(_has_unit(it.measure.unit) for it in parts) and all(
+            not (unit.dimension or unit.rotation) and _SHARE < abs(math.prod(numbers)) / unit.scale < 1 / _SHARE
+            for unit, numbers in ((it.measure.unit, (*it.numbers, *it.gains)) for it in parts)
+        )
 
     def unconverted_prefix(self, value: t.Term, wanted: Unit) -> tuple[Unit, float] | None:
         """Where numbers make another quantity, and none of them is the factor between the prefixes."""

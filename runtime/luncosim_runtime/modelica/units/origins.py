@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import permutations, product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 from luncosim_core.unit_slips import with_labels
 from luncosim_core.units import has_levels
 from luncosim_runtime.modelica.units import terms as t
-from luncosim_runtime.modelica.units.levels import added_in, is_swing, value_of
+from luncosim_runtime.modelica.units.levels import added_in, is_offset, is_swing, value_of
 from luncosim_runtime.modelica.units.measures import DisagreementError, Measure
 
 _OFFSETS = (273.15, 459.67, 491.67)  # from degC to K, and to degR from degF and from 1.8 degC
@@ -90,7 +91,14 @@ class Origins:
     def _weighed(self, term: t.Term) -> _Weight | None:
         if isinstance(term, t.Variable):
             return self._variable(term)
+        if self._is_fit(term):
+            self._weights |= dict.fromkeys(t.parts(term) if isinstance(term, t.Sum) else ())
+            return None
         found = list(map(self._weight, t.parts(term)))
+        match term:
+            case t.Operation("^", [base, power]) if value_of(power) == 4 and (shifted := self._shifted(base)):
+                if not any(map(is_offset, t.parts(base))):  # no reference makes a level fit to radiate
+                    found[0] = self._weight(shifted)
         if not (first := next(filter(None, found), None)):
             return None
         match term:
@@ -115,6 +123,53 @@ class Origins:
             case t.Operation(name) if name in t.KEEPS_UNIT:
                 return next(iter(found[t.KEEPS_UNIT[name] :]), None)
         return None  # a rate, a comparison, a table, or a function, which is judged by itself
+
+    def _is_fit(self, term: t.Term) -> bool:
+        """Whether it has constants of its own that take up the zero: a polynomial, or Magnus's or Antoine's form."""
+        match term:
+            case t.Operation("/", [above, below]):
+                return self._pole(below) in list(_factors(above))
+            case t.Sum([(constant, False), (t.Operation("/", [above, below]), True)]) if self._pole(below):
+                return None not in (self._value(constant), self._value(above)) and self._value(above) != 1
+            case t.Sum([_, _, *_]):
+                levels = {it for it in t.within(term) if self._is_level(it)}
+                # Without the square, a higher power beside a constant is radiation beside a load.
+                return len(levels) == 1 and {0, 2} <= self._powers(term, levels.pop())
+        return False
+
+    def _is_level(self, term: t.Term) -> bool:
+        return isinstance(term, t.Variable) and bool(self._weight(term))
+
+    def _powers(self, term: t.Term, level: t.Term) -> set[float]:
+        """Those that it has as a polynomial in the level. Empty if it is none."""
+        if level not in t.within(term):
+            return {0}
+        match term:
+            case t.Sum(summands) if not any(_is_offset(self._value(it)) for it, _ in summands):
+                found = [self._powers(it, level) for it, _ in summands]
+                return set[float]().union(*found) if all(found) else set()
+            case t.Operation("*", [one, other]):
+                return {sum(it) for it in product(self._powers(one, level), self._powers(other, level))}
+            case t.Operation("/", [above, below]) if level not in t.within(below):
+                return self._powers(above, level)
+            case t.Operation("^", [base, power]) if (value := value_of(power)) and value > 0:
+                return {value * max(found_in)} if (found_in := self._powers(base, level)) else set()
+        return {1} if term is level else set()
+
+    def _shifted(self, term: t.Term) -> t.Term | None:
+        """The level, if it is one with a constant added or taken away."""
+        parts = [it for it, _ in t.signed(term, False)]
+        for level, constant in permutations(parts) if len(parts) == 2 else ():
+            is_reference = self._is_level(constant) and not is_offset(constant)
+            if self._is_level(level) and self._value(constant) is not None and not is_reference:
+                return level
+        return None
+
+    def _pole(self, term: t.Term) -> t.Term | None:
+        """The level, if it is one plus a fitted constant in the place of its scale's offset."""
+        parts = t.signed(term, False)
+        is_fitted = any(is_offset(it) and not (negated or _is_offset(value_of(it))) for it, negated in parts)
+        return self._shifted(term) if is_fitted else None
 
     def _variable(self, variable: t.Variable) -> _Weight | None:
         is_declared = bool(variable.unit) and has_levels(variable.unit)
