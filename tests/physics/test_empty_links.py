@@ -38,8 +38,8 @@ def test_an_empty_link_that_cannot_be_massless_is_refused(tmp_path, capsys, kind
 
 
 def test_a_shapes_port_shows_its_share_of_the_bodys_mass(tmp_path):
-    load = prim("Cube", "Load", "float physics:mass = 40", api=[SOLID])
-    other = prim("Cube", "Other", "float physics:mass = 10", api=[SOLID])
+    load = prim("Cube", "Load", "float physics:density = 40", api=[SOLID])
+    other = prim("Cube", "Other", "float physics:density = 10", api=[SOLID])
     body = prim("Xform", "A", "float physics:mass = 5", load, other, api=[BODY])
     ports = samples(run(robot(tmp_path, body, header=HEADER), 0.05))
     assert [ports[f"/A{name}.mass"][-1] for name in ("", "/Load", "/Other")] == approx([5, 4, 1])
