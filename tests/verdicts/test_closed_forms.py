@@ -43,6 +43,20 @@ end Flash;""",
 equation
   der(t) = (400 - t) / tau;
 end Warm;""",
+    "Ramp.mo": 'model Ramp\n  parameter Real k = 1;\n  output Real y(unit = "W") = k * time;\nend Ramp;',
+    "Lag.mo": """model Lag
+  parameter Real tau = 1, store = 1;
+  input Real u(unit = "W");
+  Real x(start = 0, fixed = true);
+  output Real rate = der(x), behind(unit = "W") = u - x, drawn(unit = "W") = store * (u - x) / tau;
+equation
+  tau * der(x) = u - x;
+end Lag;""",
+    "Pipe.mo": """model Pipe
+  parameter Real tau = 1;
+  input Real u(unit = "W");
+  output Real behind(unit = "W") = u - delay(u, tau);
+end Pipe;""",
     "Copy.mo": "model Copy\n  input Real u;\n  output Real y = if u > 0.5 then 1 else 0;\nend Copy;",
 }
 # Each unit that a limit may be written in, as its size and its zero in SI.
@@ -176,25 +190,61 @@ def of_a_landing(chance):
     return Truth(scene, "port: /Ball.speed, take: last, to: down", speed, "m/s", round(speed / 1.62 + 2.5, 2))
 
 
+def of_a_fast_follower(chance):
+    """A rate filter, a lag, a stiff coupling or a delay, which settles on each held sample of a ramp."""
+    tick, until = timing(chance)
+    k, tau, store = spread(chance, 0.1, 100), spread(chance, 1e-3 * tick, 2 * tick), spread(chance, 1, 100)
+    file, port, value, unit, more = chance.choice(
+        [
+            ("Lag.mo", "rate", k, "", {}),
+            ("Lag.mo", "behind", k * tau, "W", {}),
+            ("Lag.mo", "drawn", k * store, "W", {"store": store}),
+            ("Pipe.mo", "behind", k * tau, "W", {}),
+        ]
+    )
+    scene = ticking(tick) + model(chance, "A", "Ramp.mo", tick, k=k)
+    scene += model(chance, "B", file, tick, wire("inputs:u", "/A.outputs:y"), periods=(1, 2), tau=tau, **more)
+    take = chance.choice(["last", "first", "min", "max", "mean"])
+    return Truth(scene, f"port: /B.{port}, take: {take}, from: {0.7 * until!r}", value, unit, until)
+
+
 KINDS = (of_a_pulse, of_a_consumer, of_a_slow_consumer, of_an_overshoot, of_a_flash, of_a_warming, of_a_landing)
+
+
+def drawn(folder, chance, kind, shares):
+    """Whether it should pass, and the result. `shares` draws the true margin."""
+    truth, share = kind(chance), shares(chance)
+    relation, sign = chance.choice([("<=", 1), (">=", -1)])
+    unit, (size, zero) = chance.choice(list(UNITS[truth.unit].items()))
+    limit = (truth.value / (1 - sign * share) - zero) / size
+    constraint = f"s.x {relation} {limit!r}" + f" [{unit}]" * bool(unit)
+    twin = judged_twin(folder, truth.scene, MODELS, constraint, truth.measure, truth.until)
+    return share > 0 and limit * size + zero < truth.most, verified(twin)  # else it should fail, or could not have
+
+
+def broken(chance):
+    return -spread(chance, 0.001, 0.5)
+
+
+def either(chance):
+    return chance.choice([broken(chance), chance.uniform(0.1, 0.6)])
+
+
+def test_a_fast_follower_of_a_ramp_gets_no_wrong_verdict(tmp_path):
+    """The plain run has no right number for most of these, so a sound one may be inconclusive."""
+    for seed in range(int(os.environ.get("TWINS", 10))):
+        is_sound, row = drawn(tmp_path / str(seed), random.Random(seed), of_a_fast_follower, either)
+        assert row.status in ("inconclusive", "pass" if is_sound else "fail"), (seed, row)
 
 
 def test_none_passes_that_should_fail_and_nearly_all_that_are_sound_pass(tmp_path):
     sound, passed, unsound, false_passes = Counter(), Counter(), 0, []
     for seed in range(int(os.environ.get("TWINS", 126))):
-        chance = random.Random(seed)
         kind = KINDS[seed % len(KINDS)]
-        truth = kind(chance)
-        share = chance.choice([-spread(chance, 0.001, 0.5), chance.uniform(0.1, 0.6)])  # the true margin
-        relation, sign = chance.choice([("<=", 1), (">=", -1)])
-        unit, (size, zero) = chance.choice(list(UNITS[truth.unit].items()))
-        limit = (truth.value / (1 - sign * share) - zero) / size
-        constraint = f"s.x {relation} {limit!r}" + f" [{unit}]" * bool(unit)
-        twin = judged_twin(tmp_path / str(seed), truth.scene, MODELS, constraint, truth.measure, truth.until)
-        row = verified(twin)
-        if share < 0 or limit * size + zero >= truth.most:  # it should fail, or could not have
+        is_sound, row = drawn(tmp_path / str(seed), random.Random(seed), kind, either)
+        if not is_sound:
             unsound += 1
-            false_passes += [(seed, kind.__name__, share, row.observed)] if row.status == "pass" else []
+            false_passes += [(seed, kind.__name__, row.observed)] if row.status == "pass" else []
         else:
             sound[kind.__name__] += 1
             passed[kind.__name__] += row.status == "pass"

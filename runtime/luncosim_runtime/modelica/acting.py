@@ -8,7 +8,6 @@ import casadi as ca
 from casadi import SX
 
 from luncosim_runtime.modelica.model import CompiledModel
-from luncosim_runtime.modelica.program import HEADER_SIZE
 
 _Switches = tuple[tuple[int, float], ...]  # by a parameter's place
 
@@ -48,7 +47,7 @@ def acts(
 @lru_cache(maxsize=64)
 def _dependence(model: CompiledModel, switches: _Switches) -> tuple[set[int], list[list[int]]]:
     """The parameters that are in its equations, and for each parameter those in whose default it is."""
-    count, first = len(model.program.parameters), HEADER_SIZE + len(model.program.inputs)
+    count, first = len(model.program.parameters), model.program.layout.parameters
     if not count:
         return set(), []
     own = SX.sym("parameter", count)

@@ -12,6 +12,7 @@ from luncosim_runtime.modelica.program import DELAY_NODES
 _FIT = np.linalg.inv(np.vander(DELAY_NODES, increasing=True))
 # What the highest power adds to the best polynomial of one degree less, over a unit interval.
 _LAST_TERM = 1 / 128
+_ON_LINE = 1e-3  # of what a ramp changes by within the delay
 
 
 def fit(samples: Values, tolerance: float) -> tuple[Values, float]:
@@ -41,6 +42,8 @@ class History:
         self._append(time, length, weights.tolist())
 
     def _append(self, time: float, length: float, weights: list[float]) -> None:
+        while self._starts[-1] > time + self.duration:  # a period that is taken again
+            del self._starts[-1], self._pieces[-1]
         self._starts.append(time + self.duration)
         self._pieces.append((length, weights))
         if (stale := bisect_right(self._starts, time) - 2) > len(self._starts) // 2:
@@ -78,17 +81,23 @@ class History:
 class HeldHistory(History):
     """The past of a signal that only events and inputs change. Its jumps are known at once, so no step is too long."""
 
-    def hold(self, time: float, value: float) -> None:
-        if value != self._pieces[-1][1][0]:
+    def hold(self, time: float, value: float, slope: float) -> None:
+        """It has a slope only while an input has."""
+        expected, known = self._line(-1, time + self.duration)
+        if abs(value - expected) + abs(slope - known) * self.duration > _ON_LINE * abs(slope) * self.duration:
             self._jumps.append(time + self.duration)
-            self._append(time, inf, [value])
+            self._append(time, inf, [value, slope])
+
+    def _line(self, at: int, time: float) -> tuple[float, float]:
+        value, *slope = self._pieces[at][1]
+        return (value + slope[0] * (time - self._starts[at]), slope[0]) if any(slope) else (value, 0.0)
 
     def horizon(self, time: float, slack: float) -> float:
         jump = super().horizon(time, slack)
         return jump if self._jumps else inf
 
     def load(self, slots: Values, time: float, length: float, slack: float) -> float:
-        slots[:3], slots[3:] = (time, 1.0, self._value(time, slack)), 0.0
+        slots[:4], slots[4:] = (time, 1.0, *self._line(max(0, bisect_right(self._starts, time + slack) - 1), time)), 0.0
         return 0.0
 
 

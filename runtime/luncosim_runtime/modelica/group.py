@@ -25,6 +25,7 @@ from luncosim_runtime.modelica.member import Member
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK, Named
 from luncosim_runtime.modelica.propagators import table_size
+from luncosim_runtime.modelica.ramps import Ramps
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
 from luncosim_runtime.modelica.sweeps import THRESHOLDS, Sweeps
@@ -45,6 +46,7 @@ class _Symbols(Struct, frozen=True):
     values: list[ca.SX]
     states: list[ca.SX]
     tables: list[ca.SX]
+    slopes: list[ca.SX]
     steps: list[Recent[Sequence[ca.SX]]]
 
 
@@ -68,7 +70,7 @@ class ModelGroup:
 
     SAVED = (
         *("_members", "_state", "_outputs", "_table", "_unfused", "_sweeps", "_unpublished", "notices", "terminated"),
-        *("refinements",),
+        *("refinements", "_ramps"),
     )
 
     def __init__(
@@ -144,6 +146,8 @@ class ModelGroup:
     def start(self) -> None:
         if self._initial_faults:
             raise self._initial_faults[min(self._initial_faults)]
+        self._ramps = self._start_ramps(*self._courses) if self._courses else None
+        self._slopes = self._ramps.slopes if self._ramps else np.zeros(0)
         for at, member in enumerate(self._members):
             machine = member.machine
             member.refiner = Refiner(machine, self._period_s)
@@ -151,12 +155,14 @@ class ModelGroup:
             if machine.program.fusion:
                 member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
                 member.freeze(self._table, self._period_s)
+            self._note_speed(member)
             self._collect_notices(at, 0)
         tick, limits = np.zeros(1), np.zeros(LIMIT_COUNT * len(self._watched_slots))
         for (*_, watch), share in zip(self._watched, self._firsts, strict=True):
             watch.start(self._values, limits[LIMIT_COUNT * share.start : LIMIT_COUNT * share.stop])
         function = _FUSED.get(self._makeup(), self._fuse)
-        self._fused = Kernel(function, tick, self._values, self._state, self._table, limits, workload=self._workload)
+        arrays = tick, self._values, self._state, self._table, self._slopes, limits
+        self._fused = Kernel(function, *arrays, workload=self._workload)
         self._fused.results["outputs"][:] = self._outputs
         self._outputs = self._fused.results["outputs"]
         # Memory views index and copy several times faster than arrays do.
@@ -177,7 +183,25 @@ class ModelGroup:
         moving = [courses[slot] for _, slots, _ in own for slot in slots if slot in courses]
         return Sweeps(own, moving, wiring, self.period, self._time(1), self._values, self._state) if own else None
 
+    def _start_ramps(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> Ramps | None:
+        moving: list[InputCourse] = []
+        for member in self._members:
+            if member.machine.program.states or member.machine.program.delays:
+                member.ramped = [at for at, slot in enumerate(member.input_slots) if slot in courses]
+                member.ramp_rows = slice(len(moving), len(moving) + len(member.ramped))
+                moving += (courses[member.input_slots[at]] for at in member.ramped)
+        return Ramps(moving, wiring, self.period, self._time(1), self._values) if moving else None
+
+    def _note_speed(self, member: Member) -> None:
+        if self._ramps and member.ramped:
+            self._ramps.note_speed(member.ramp_rows, member.speed)
+
+    def _slopes_of(self, member: Member) -> Values:
+        return np.array(member.own_slopes(self._slopes.tolist(), 0.0))
+
     def step(self, tick: int) -> None:
+        if self._ramps and self._ramps.are_in_use:
+            self._ramps.show(tick)
         if self._sweeps:
             self._sweeps.show(tick)
         self._tick[0] = tick
@@ -198,7 +222,8 @@ class ModelGroup:
                 continue
             if bends:
                 times = self._time(tick), self._time(tick + self.period)
-                whole = watch.tracer.whole_period(self._values[member.input_slots], self._state[member.state], *times)
+                inputs = self._values[member.input_slots], self._slopes_of(member)
+                whole = watch.tracer.whole_period(*inputs, self._state[member.state], *times)
                 watch.curve(tick, whole, times[1], self._outputs[member.outputs])
             elif jumps or self._always:
                 watch.line(tick, results["firsts"][first], self._outputs[member.outputs])
@@ -211,7 +236,7 @@ class ModelGroup:
             self._unpublished.clear()
 
     def routine(self, tick: int) -> Routine | None:
-        if self._sweeps or self._unfused or self._unpublished:
+        if self._sweeps or self._unfused or self._unpublished or (self._ramps and self._ramps.are_in_use):
             return None
         fused = self._fused
         step = Stamp(fused.arguments[0]), fused, Require(fused.results["doubted"])
@@ -259,7 +284,7 @@ class ModelGroup:
 
     def _layout(self) -> Hashable:
         shares = ((member.state.stop, member.table.stop) for member in self._members)
-        return self.period, self._numerator, self._denominator, len(self._values), *shares
+        return self.period, self._numerator, self._denominator, len(self._values), len(self._slopes), *shares
 
     def _fuse(self) -> ca.Function:
         """Every instance's step in one function. A model with many instances steps them side by side."""
@@ -282,7 +307,7 @@ class ModelGroup:
         jumps, bends, firsts = self._judge().call([samples, arguments[1][self._watched_slots, :], limits])
         named = {"state": state, "outputs": outputs, "doubts": doubts, "firsts": firsts}
         named |= {"jumps": jumps, "bends": bends, "doubted": ca.sum1(ca.vertcat(doubts, jumps, bends))}
-        names = ["tick", "values", "before", "table", "limits"], list(named)
+        names = ["tick", "values", "before", "table", "slopes", "limits"], list(named)
         return ca.Function("group", [*arguments, limits], list(map(ca.densify, named.values())), *names)
 
     def _judge(self) -> ca.Function:
@@ -316,7 +341,10 @@ class ModelGroup:
         return results
 
     def _arguments(self, kind: type[ca.SX | ca.MX]) -> list[ca.SX | ca.MX]:
-        return [kind.sym("argument", size) for size in (1, len(self._values), len(self._state), len(self._table))]
+        return [
+            kind.sym("argument", size)
+            for size in (1, *map(len, (self._values, self._state, self._table, self._slopes)))
+        ]
 
     def _times(self, tick: ca.SX | ca.MX) -> list[ca.SX | ca.MX | ca.DM]:
         start, end = (at * float(self._numerator) / float(self._denominator) for at in (tick, tick + self.period))
@@ -339,6 +367,7 @@ class ModelGroup:
             # Slicing a CasADi vector costs its whole length; splitting it costs that once.
             ca.vertsplit(arguments[2], [0, *(member.state.stop for member in self._members)]),
             ca.vertsplit(arguments[3], [0, *(member.table.stop for member in self._members)]),
+            arguments[4].nonzeros(),
             [Recent(1) for _ in self._members],
         )
 
@@ -350,13 +379,15 @@ class ModelGroup:
         tolerance = machine.instance.tolerance
         accuracy = ca.SX(tolerance), ca.SX(NOISE_SHARE * tolerance), ca.SX(0)
         inputs = (symbols.values[slot] for slot in member.input_slots)
-        work = ca.vertcat(symbols.times, *accuracy, *inputs, ca.SX(machine.parameters), state)
+        slopes = member.own_slopes(symbols.slopes, ca.SX(0))
+        work = ca.vertcat(symbols.times, *accuracy, *inputs, *slopes, ca.SX(machine.parameters), state)
         step = machine.model.function("watched" if member.watch else "fused").call([work, symbols.tables[at]], True)
         return [*step[:_SAMPLES], step[_SAMPLES][member.samples, :] if member.watch else ca.SX(0, 1)]
 
     def _step_crowd(self, places: Sequence[int], arguments: Sequence[ca.MX]) -> list[ca.MX]:
         members = [self._members[at] for at in places]
-        tick, values, state, table = arguments
+        tick, values, state, table, slopes = arguments
+        rows = [member.own_slopes(range(len(self._slopes)), len(self._slopes)) for member in members]  # or the 0 after
 
         def gather(source: ca.MX, slots: Sequence[Sequence[int]]) -> list[ca.MX]:
             return [source[list(column), :] for column in zip(*slots, strict=True)]
@@ -368,6 +399,7 @@ class ModelGroup:
             NOISE_SHARE * tolerance,
             ca.DM(0),
             *gather(values, [member.input_slots for member in members]),
+            *(gather(ca.vertcat(slopes, 0), rows) if self._ramps else [ca.DM(0)] * len(rows[0])),
             *map(ca.DM, np.transpose([member.machine.parameters for member in members])),
             *gather(state, [_span(member.state) for member in members]),
         ]
@@ -380,26 +412,43 @@ class ModelGroup:
     def _refine(self, at: int, tick: int) -> None:
         member = self._members[at]
         machine = member.machine
-        assert member.refiner is not None
         taken: list[Stretch] = []
         end = self._time(tick + self.period)
         if not machine.terminated:
             self.refinements[machine.instance.path] += 1
-            member.load(self._values, self._state)
             known = len(machine.notices)
-            member.refiner.advance(self._time(tick), end, taken if member.watch else None)
+            self._advance(member, self._time(tick), end, taken)
             self._collect_notices(at, known)
             member.streak = member.streak + 1 if member.last_refined == tick - self.period else 1
             member.last_refined = tick
             # If a fresh Jacobian did not help twice, it is not the Jacobian that is wrong.
             if member.jacobian and (member.streak <= 2 or member.streak % _MAX_REFREEZE_WAIT == 0):
                 member.freeze(self._table, self._period_s)
+                self._note_speed(member)
         self._fused.results["state"][member.state] = machine.state
         self._outputs[member.outputs] = machine.outputs
         if member.watch and taken:
             member.watch.curve(tick, taken, end, machine.outputs)
         elif member.watch:
             member.watch.hold(tick, machine.outputs)
+
+    def _advance(self, member: Member, time: float, end: float, taken: list[Stretch]) -> None:
+        machine = member.machine
+        assert member.refiner is not None
+        member.load(self._values, self._state)
+        if member.ramped:
+            machine.slopes[:] = self._slopes_of(member)
+        is_ramped = any(machine.slopes.data)
+        try:
+            member.refiner.advance(time, end, taken if member.watch else None)
+        except FaultError:
+            if not is_ramped:
+                raise
+            # A ramp is a guess, and may lead where the source never goes, as below 0 under a root.
+            self._slopes[member.ramp_rows] = 0.0
+            taken.clear()
+            self._advance(member, time, end, taken)
+        machine.slopes[:] = 0.0
 
     def _collect_notices(self, at: int, known: int) -> None:
         member = self._members[at]

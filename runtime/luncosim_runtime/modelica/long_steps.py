@@ -183,8 +183,9 @@ def _half(members: Sequence[Member], arrays: Sequence[Values]) -> ca.Function:
     for member, state, table, most_errors in zip(members, *own, strict=True):
         machine, layout = member.machine, member.machine.program.layout
         accuracy = machine.instance.tolerance, NOISE_SHARE * machine.instance.tolerance, 0
+        rest = ca.SX.zeros(len(machine.slopes)), machine.parameters, state
         work, work_before = (
-            ca.vertcat(times, *accuracy, *(ports[slot] for slot in member.input_slots), machine.parameters, state)
+            ca.vertcat(times, *accuracy, *(ports[slot] for slot in member.input_slots), *rest)
             for ports in (values, earlier)
         )
         delays = ca.SX.zeros(layout.size - layout.delays)

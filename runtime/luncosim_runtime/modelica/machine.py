@@ -28,7 +28,8 @@ class Machine:
         layout = self.program.layout
         self.work = np.zeros(layout.size)
         self.work[TOLERANCE] = instance.tolerance
-        self.inputs = self.work[HEADER_SIZE : layout.parameters]
+        self.inputs = self.work[HEADER_SIZE : layout.slopes]
+        self.slopes = self.work[layout.slopes : layout.parameters]
         self.parameters = self.work[layout.parameters : layout.states]
         self.state = self.work[layout.states : layout.delays]
         self.memory = self.work[layout.memory : layout.limits]
@@ -49,6 +50,11 @@ class Machine:
         self.table_arguments = self._event.results["arguments"]
         self.lags = self._event.results["lags"]  # the length of each delay that varies
         self.delay_sources = self._event.results["sources"]
+        self.delay_slopes = self._event.results["source_slopes"]
+
+    def follow_ramps(self, seconds: float) -> None:
+        if any(self.slopes.data):
+            self.inputs += seconds * self.slopes
 
     def fault(self, kind: str, message: str, about: Named | None = None) -> FaultError:
         about = about or Named("", self.program.at)

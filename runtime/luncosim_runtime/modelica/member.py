@@ -1,14 +1,18 @@
 """One instance as part of a group, whose arrays hold its state."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import TypeVar
 
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.machine import Machine
-from luncosim_runtime.modelica.propagators import propagator_table
+from luncosim_runtime.modelica.propagators import fastest_rate, propagator_table
 from luncosim_runtime.modelica.refiner import Refiner
 from luncosim_runtime.modelica.watching import SAMPLE_COUNT, Watch
+
+_T = TypeVar("_T")
 
 
 @dataclass
@@ -24,19 +28,31 @@ class Member:
     watch: Watch | None = None
     refiner: Refiner | None = None
     jacobian: Kernel | None = None
+    ramped: Sequence[int] = ()  # in a finer run, the places of the inputs that may be given a slope
+    ramp_rows: slice = field(default_factory=lambda: slice(0, 0))  # and theirs among the group's ramps
     last_refined: int = -(2**62)
     streak: int = 0  # how many periods in a row it has been refined
 
     def makeup(self) -> Hashable:
         machine = self.machine
         given = machine.model, machine.parameters.tobytes(), machine.instance.tolerance
-        return *given, tuple(self.samples), *self.input_slots
+        return *given, tuple(self.samples), (self.ramp_rows.start, *self.ramped), *self.input_slots
 
     @property
     def samples(self) -> list[int]:
         """Which of the fused step's samples its watch reads."""
         columns = self.watch.columns if self.watch else []
         return [SAMPLE_COUNT * column + at for column in columns for at in range(SAMPLE_COUNT)]
+
+    def own_slopes(self, slopes: Sequence[_T], held: _T) -> list[_T]:
+        """Of each input, from those of the group's ramps."""
+        own = dict(zip(self.ramped, slopes[self.ramp_rows], strict=True))
+        return [own.get(at, held) for at in range(len(self.input_slots))]
+
+    @property
+    def speed(self) -> float:
+        """Its fastest rate when it was last frozen. With a delay, or too large to be fused, it may have any."""
+        return fastest_rate(self.jacobian.results["jacobian"].tobytes()) if self.jacobian else inf
 
     def load(self, values: Values, state: Values) -> None:
         """Give the machine its inputs from the ports, and its state from the group's."""

@@ -102,7 +102,8 @@ class Lookup(Struct, frozen=True):
 class Layout(Struct, frozen=True):
     """Where each part of the work vector starts. From `states` to `delays` is what changes as time passes."""
 
-    parameters: int  # the inputs come first, after the header
+    slopes: int  # of the inputs, which come first, after the header; 0 while they are held
+    parameters: int
     states: int
     tears: int  # the unknowns that nonlinear loops iterate on
     memory: int  # discrete variables, relations and conditions

@@ -1,6 +1,7 @@
 """The matrices of the fused step: functions of a Jacobian that is frozen until the step next fails."""
 
 from functools import lru_cache
+from math import isqrt
 
 import numpy as np
 
@@ -38,6 +39,13 @@ def propagator_table(fusion: Fusion, jacobian: bytes, step: float) -> Values:
     # One fast mode decays monotonically from a value that is sampled. Two can make a pulse that no sample sees.
     hidden = np.count_nonzero(rates > _FAST_MODE) > 1
     return np.concatenate([[max(1.0, stiffness), hidden], matrices[:, fusion.rows, fusion.columns].ravel()])
+
+
+@lru_cache(maxsize=256)
+def fastest_rate(jacobian: bytes) -> float:
+    """Of its modes, per second."""
+    entries = np.frombuffer(jacobian)
+    return float(np.abs(np.linalg.eigvals(entries.reshape(isqrt(len(entries)), -1))).max()) if jacobian else 0.0
 
 
 def frozen_jacobian(fusion: Fusion, table: Values) -> bytes:

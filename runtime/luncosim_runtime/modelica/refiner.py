@@ -150,7 +150,7 @@ class Refiner:
                 break
         machine.check_finite()
         for at, held in self._held.items():
-            held.hold(time, float(machine.delay_sources[at]))
+            held.hold(time, float(machine.delay_sources[at]), float(machine.delay_slopes[at]))
         return sample
 
     def _attempt(self, time: float, length: float, target: float) -> tuple[float, float, float]:
@@ -202,6 +202,7 @@ class Refiner:
 
     def _accept(self, time: float, length: float) -> None:
         self._machine.state[:] = self._kernel.results["state"]
+        self._machine.follow_ramps(length)
         if self._delays:
             for at, (weights, _) in self._fit_sources().items():
                 self._delays[at][0].record(time, length, weights)

@@ -38,7 +38,7 @@ class Swept:
         layout = self._real.program.layout
         work = ca.SX(self._real.work)
         work[TIME], work[layout.states : layout.delays] = time, state[self.state, :]
-        work[HEADER_SIZE : layout.parameters] = values[self._slots, :]
+        work[HEADER_SIZE : layout.slopes] = values[self._slots, :]
         sides = []
         for point in points:
             work[[HEADER_SIZE + at for at in self.places]] = point[self.rows, :]
@@ -55,7 +55,7 @@ class Swept:
         machine, kernel = self._copy
         work = self._real.work.copy()
         layout = machine.program.layout
-        work[TIME], work[HEADER_SIZE : layout.parameters], work[layout.states : layout.delays] = time, inputs, state
+        work[TIME], work[HEADER_SIZE : layout.slopes], work[layout.states : layout.delays] = time, inputs, state
         sample = inputs[self.places]
 
         def phases_at(point: Values) -> Values:

@@ -70,11 +70,11 @@ class Tracer:
         function = _select(self._real.model, self._columns, self._corners)
         return Kernel(function, self._machine.work, self._stride.results["dense"], np.zeros(1))
 
-    def whole_period(self, inputs: Values, state: Values, time: float, end: float) -> list[Stretch]:
+    def whole_period(self, inputs: Values, slopes: Values, state: Values, time: float, end: float) -> list[Stretch]:
         """A period that the fused step took, which therefore has no event after its start."""
         machine = self._machine
         machine.work[:] = self._real.work
-        machine.inputs[:], machine.state[:] = inputs, state
+        machine.inputs[:], machine.slopes[:], machine.state[:] = inputs, slopes, state
         machine.settle(time, time + SAMPLE_SLACK * (end - time))
         return [(time, end, machine.work.copy())]
 
@@ -130,6 +130,7 @@ class Tracer:
             if error <= 1 or length <= 1.1 * self._resolution:
                 yield time, target
                 machine.state[:], time = kernel.results["state"], target
+                machine.follow_ramps(length)
             step = max(length * step_factor(error), self._resolution)
 
     def _spend(self, time: float) -> None:

@@ -20,6 +20,7 @@ from luncosim_runtime.modelica.translate.symbolic import (
     column,
     dependencies,
     differs,
+    finite_or_zero,
     minus,
     scalars,
     substitute,
@@ -46,6 +47,8 @@ class Dynamics:
         self.solution = solution
         self.header = symbols("header", HEADER_SIZE)
         self.header[TIME] = flat.time
+        self.inputs = [symbol for _, symbol in flat.inputs]
+        self.slopes = symbols("slope", len(self.inputs))
         self.states = [flat.unknowns[at] for at in flat.derivative_of]
         self.tears = solution.tears
         self.here = Point(flat.time, [item.symbol for item in self.states], [item.symbol for item in self.tears])
@@ -73,7 +76,7 @@ class Dynamics:
     def work(self, tears: Sequence[SX], memory: Sequence[SX]) -> SX:
         """The work vector, in the order of `Layout`."""
         flat = self.flat
-        known = [*self.header, *(symbol for _, symbol in flat.inputs), *(item.symbol for item in flat.parameters)]
+        known = [*self.header, *self.inputs, *self.slopes, *(item.symbol for item in flat.parameters)]
         limits = [limit for limit, _ in flat.limits]
         delays = [slot for slots in self.delay_slots for slot in slots]
         return column([*known, *self.here.states, *tears, *memory, *limits, *delays])
@@ -107,8 +110,17 @@ class Dynamics:
     def at(self, point: Point, expressions: Sequence[SX]) -> list[SX]:
         if not expressions:
             return []
-        old = [self.here.time, *self.here.states, *self.here.tears]
-        return substitute(expressions, old, [point.time, *point.states, *point.tears])
+        old = [self.here.time, *self.here.states, *self.here.tears, *self.inputs]
+        elapsed = point.time - self.here.time
+        inputs = (value + slope * elapsed for value, slope in zip(self.inputs, self.slopes, strict=True))
+        return substitute(expressions, old, [point.time, *point.states, *point.tears, *inputs])
+
+    def drifts(self, expressions: Sequence[SX]) -> list[SX]:
+        """How fast the inputs' slopes change each."""
+        if not (expressions and self.inputs):
+            return [FALSE] * len(expressions)
+        rows = jacobian_rows(expressions, self.inputs)
+        return [total(self.slopes[at] * finite_or_zero(entry) for at, entry in row.items()) for row in rows]
 
     def scaled(self, errors: Sequence[SX], values: Sequence[SX], unknowns: Sequence[Unknown]) -> list[SX]:
         """Each error as a share of what the tolerance allows."""
@@ -146,7 +158,7 @@ class Dynamics:
 
     def input_thresholds(self) -> list[SX]:
         """Each changes sign where the inputs decide a relation or a corner."""
-        if not (inputs := [symbol for _, symbol in self.flat.inputs]):
+        if not (inputs := self.inputs):
             return []
         margins = self.express([high - low for item in self.flat.discretes for high, low in item.margins])
         margins = [margin for margin, used in zip(margins, dependencies(margins, inputs), strict=True) if used]

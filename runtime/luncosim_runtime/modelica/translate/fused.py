@@ -106,6 +106,7 @@ class _Integrator:
         self._places = list(zip(structure.fusion.rows, structure.fusion.columns, strict=True))
         size = len(self._places)
         self._jacobian, *self._weights = (table[at * size : (at + 1) * size] for at in range(MATRIX_COUNT))
+        self._drifts = dynamics.drifts(dynamics.rates)
         self.newton_steps: list[SX] = []
         self.middles: list[Point] = []
 
@@ -129,20 +130,24 @@ class _Integrator:
         half, whole, middle_weight, end_weight = self._weights[4 * part : 4 * part + 4]
         rates = dynamics.at(start, dynamics.rates)
         linear = self._apply(whole, rates, start.states)
+        # Where there is no other remainder, that of the inputs' ramps grows evenly over the part.
+        length = FRACTIONS[part] * dynamics.header[STEP]
+        ramped = [FALSE if at in nonlinear else it * length for at, it in enumerate(self._drifts)]
+        halfway = [it / 2 for it in ramped]
         if not nonlinear:
-            return linear, start
+            return self._apply(end_weight, ramped, self._apply(middle_weight, halfway, linear)), start
 
-        def remainder(point: Point) -> list[SX]:
+        def remainder(point: Point, of_ramps: list[SX]) -> list[SX]:
             moved = [now - then for now, then in zip(point.states, start.states, strict=True)]
             predicted, actual = self._apply(self._jacobian, moved, rates), dynamics.at(point, dynamics.rates)
-            return [actual[at] - predicted[at] if at in nonlinear else FALSE for at in range(len(rates))]
+            return [actual[at] - predicted[at] if at in nonlinear else it for at, it in enumerate(of_ramps)]
 
         middle_time = start.time + FRACTIONS[part] / 2 * dynamics.header[STEP]
         middle = self.point(middle_time, self._apply(half, rates, start.states), start)
         self.middles.append(middle)
-        early = remainder(middle)
+        early = remainder(middle, halfway)
         end = self.point(end_time, self._apply(whole, [2 * value for value in early], linear), middle)
-        return self._apply(end_weight, remainder(end), self._apply(middle_weight, early, linear)), end
+        return self._apply(end_weight, remainder(end, ramped), self._apply(middle_weight, early, linear)), end
 
 
 def _risks(dynamics: Dynamics, corners: Sequence[Corner], inside: Point, end: Point) -> list[SX]:

@@ -116,7 +116,8 @@ def _build(flat: Flat) -> Program:
         arguments, results, samples = fused_step(dynamics, structure, evaluation, event)
         functions["fused"] = _function(arguments, results)
         functions["watched"] = _function(arguments, results | {"samples": samples})
-    parts: list[Sized] = [flat.inputs, flat.parameters, dynamics.states, dynamics.tears, flat.discretes, flat.limits]
+    parts: list[Sized] = [flat.inputs, dynamics.slopes, flat.parameters, dynamics.states, dynamics.tears]
+    parts += flat.discretes, flat.limits
     offsets = list(accumulate([*map(len, parts), DELAY_SIZE * len(flat.delays)], initial=HEADER_SIZE))
     return Program(
         name=flat.name,
@@ -273,18 +274,20 @@ def _event(dynamics: Dynamics, evaluation: Pass) -> Results:
             )
         states[key(state)] = choose(active, value, states[key(state)])
     limits = [variable for _, variable in flat.limits]
+    sources = express([delay.source for delay in flat.delays])
     return _iteration(dynamics, evaluation, express) | {
         "state": express([*states.values(), *dynamics.here.tears, *evaluation.memory, *limits]),
         "outputs": express([symbol for _, symbol in flat.outputs]),
         "lags": express(flat.lags),
-        "sources": express([delay.source for delay in flat.delays]),
+        "sources": sources,
+        "source_slopes": dynamics.drifts(sources),
         "next_samples": express(flat.next_samples),
     }
 
 
 def _initial(dynamics: Dynamics, problem: InitialProblem) -> dict[str, str]:
     flat, evaluation = dynamics.flat, problem.evaluation
-    known = [*dynamics.header, *(symbol for _, symbol in flat.inputs)]
+    known = [*dynamics.header, *dynamics.inputs, *dynamics.slopes]
     parameters = [item.symbol for item in flat.parameters]
     tears, guesses = initial_guesses(flat, problem)
     flat.other_uses += [*tears, *guesses]

@@ -1,6 +1,7 @@
 """The refined step: RODAS, the L-stable Rosenbrock method of order 4(3) by Hairer and Wanner, for index-1 DAEs."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import TypeAlias
 
 import casadi as ca
@@ -151,8 +152,9 @@ def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
     system = dynamics.system
     kind = SX if system.n_instructions() <= MAX_WRITTEN_OUT else ca.MX
     work = kind.sym("work", held.numel())
-    first = HEADER_SIZE + len(flat.inputs) + len(flat.parameters)
-    time, known, start, rest = ca.vertsplit(work, [TIME, TIME + 1, first, first + size, held.numel()])
+    sizes = 1, HEADER_SIZE - 1, len(flat.inputs), len(flat.inputs), len(flat.parameters), size
+    edges = [*accumulate(sizes, initial=TIME), held.numel()]
+    time, header, inputs, ramps, parameters, start, rest = ca.vertsplit(work, edges)
     step, end_time, nothing = work[STEP], work[END_TIME], kind(0, 1)
 
     def routine(expressions: Sequence[SX]) -> Callable[[Vector], Vector]:
@@ -160,7 +162,8 @@ def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
         return ca.Function("part", [held], [column(expressions)], {"cse": True}) if expressions else lambda _: nothing
 
     def moved(share: float, values: Vector) -> Vector:
-        return ca.vertcat(end_time if share == 1 else time + share * step, known, values, rest)
+        known = header, inputs + share * step * ramps, ramps, parameters
+        return ca.vertcat(end_time if share == 1 else time + share * step, *known, values, rest)
 
     def of_states(vector: Vector) -> Vector:
         return ca.vertsplit(vector, [0, count, size])[0]
@@ -176,7 +179,7 @@ def attempt(dynamics: Dynamics) -> tuple[ca.Function, ca.Function]:
     solver = ca.Function("solve", [column(stored), column(right)], [column(factors.solve(right))])
     numbers, nominal = routine(entries)(work), routine([it.nominal for it in (*dynamics.states, *dynamics.tears)])(work)
     slopes_in_time = column(row.get(0, FALSE) for row in jacobian_rows(equations, [here.time]))
-    drifts = routine(scalars(finite_or_zero(slopes_in_time)))(work)
+    drifts = routine(scalars(finite_or_zero(slopes_in_time) + column(dynamics.drifts(equations))))(work)
     sides, stages, points = routine(jump_sides(equations, unknowns)), list[Vector](), list[Vector]()
     for node, drift_weight, weights, couplings in zip(_NODES, _TIME_WEIGHTS, _STAGE_WEIGHTS, _COUPLINGS, strict=True):
         points.append(moved(node, start + combine(weights)))

@@ -1,0 +1,70 @@
+"""In a finer run, gives a fast model each moving input as a straight line.
+
+Such a model settles on a held input, so a rate or a lag of it reads 0 at every sample, however short the step. Two runs
+that both held would agree on that.
+"""
+
+from collections.abc import Sequence
+
+import casadi as ca
+import numpy as np
+
+from luncosim_runtime.cosim.headings import STEADY, InputCourse
+from luncosim_runtime.cosim.kernel import Kernel
+from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.wires import Wiring
+
+# Time constants in one hold. Below this, what holding does shrinks in step with the period, as an error bar takes it to.
+_FAST = 0.1
+
+
+class Ramps:
+    """Those of one group. The wires undo what it writes."""
+
+    SAVED = ("_past", "_is_fast", "are_in_use")
+
+    def __init__(
+        self, courses: Sequence[InputCourse], wiring: Wiring, period: int, tick_s: float, values: Values
+    ) -> None:
+        self._holds_s = np.array([max(period, it.period) * tick_s for it in courses])
+        self._stale = [(row, it) for row, it in enumerate(courses) if period % it.period]
+        self._wiring, self._tick_s, self._values = wiring, tick_s, values
+        self._tick, self._is_fast = np.zeros(1), np.zeros(len(courses))
+        self._past = np.concatenate((values[[it.slot for it in courses]], np.zeros(4 * len(courses))))
+        self.are_in_use = False
+        arrays = self._tick, self._past, self._is_fast, values
+        arguments = [ca.SX.sym("argument", len(array)) for array in arrays]
+        slopes, past = _follow(courses, *arguments)
+        names = ["tick", "before", "is_fast", "values"], ["slopes", "past"]
+        self._kernel = Kernel(ca.Function("ramps", arguments, [ca.densify(slopes / tick_s), past], *names), *arrays)
+        self.slopes = self._kernel.results["slopes"]  # of each course, per second
+        self.slopes[:] = 0.0
+        self._next, self._past_view = self._kernel.results["past"].data, self._past.data
+
+    def note_speed(self, rows: slice, speed: float) -> None:
+        """A model that has once been fast keeps its ramps, since going back to stairs would jolt it."""
+        if (is_fast := self._holds_s[rows] * speed > _FAST).any():
+            self._is_fast[rows] = np.maximum(self._is_fast[rows], is_fast)
+            self.are_in_use = True
+
+    def show(self, tick: int) -> None:
+        """Works out the slopes, and carries a slower source's sample along its own."""
+        self._tick[0] = tick
+        self._kernel.run()
+        self._past_view[:] = self._next
+        for row, course in self._stale:
+            if course.slot in self._wiring.sums:
+                self._values[course.slot] += self.slopes[row] * (tick % course.period) * self._tick_s
+
+
+def _follow(courses: Sequence[InputCourse], tick: ca.SX, past: ca.SX, is_fast: ca.SX, values: ca.SX) -> list[ca.SX]:
+    """The latest slope, as far as the two before it bear it out. So a jump has none, even one shown in two halves."""
+    last, last_tick, *known = ca.vertsplit(past, len(courses))
+    samples = values[[it.slot for it in courses], :]
+    sampled = ca.vertcat(*(tick - ca.fmod(tick, it.period) for it in courses))
+    fresh = samples, sampled, (samples - last) / (sampled - last_tick), *known[:2]
+    now = [ca.if_else(sampled > last_tick, *it) for it in zip(fresh, (last, last_tick, *known), strict=True)]
+    slope, *earlier = now[2:]
+    size = ca.fmin(ca.fabs(slope), (1 + STEADY) * ca.fmin(*(ca.sign(slope) * it for it in earlier)))
+    is_sloped = ca.logic_and(is_fast, ca.logic_and(size > 0, size < ca.inf))
+    return [ca.if_else(is_sloped, ca.sign(slope) * size, 0), ca.densify(ca.vertcat(*now))]
