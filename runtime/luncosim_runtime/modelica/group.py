@@ -186,7 +186,8 @@ class ModelGroup:
     def _start_ramps(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> Ramps | None:
         moving: list[InputCourse] = []
         for member in self._members:
-            if member.machine.program.states or member.machine.program.delays:
+            machine = member.machine
+            if machine.program.states or machine.program.delays or machine.has_samples:
                 member.ramped = [at for at, slot in enumerate(member.input_slots) if slot in courses]
                 member.ramp_rows = slice(len(moving), len(moving) + len(member.ramped))
                 moving += (courses[member.input_slots[at]] for at in member.ramped)

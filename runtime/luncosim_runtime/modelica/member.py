@@ -51,7 +51,9 @@ class Member:
 
     @property
     def speed(self) -> float:
-        """Its fastest rate when it was last frozen. With a delay, or too large to be fused, it may have any."""
+        """Its fastest rate when it was last frozen. With a delay, or samples of its own within a period, it has any."""
+        if self.streak and self.machine.has_samples:
+            return inf
         return fastest_rate(self.jacobian.results["jacobian"].tobytes()) if self.jacobian else inf
 
     def load(self, values: Values, state: Values) -> None:

@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.wires import Wiring
 
-# Time constants in one hold. Below this, what holding does shrinks in step with the period, as an error bar takes it to.
+# Time constants in one hold. Below this, what holding does shrinks in step with the period, as error bars assume.
 _FAST = 0.1
 
 
