@@ -1,6 +1,7 @@
 """What holding an input does to a fast model is in the error bar, and its ramp in the finer run does no harm."""
 
 import pytest
+
 from judged import judged_twin, verified
 from twins import program, ticking, wire
 
