@@ -237,12 +237,14 @@ class ModelGroup:
             self._unpublished.clear()
 
     def routine(self, tick: int) -> Routine | None:
-        if self._sweeps or self._unfused or self._unpublished or (self._ramps and self._ramps.are_in_use):
+        ramps = self._ramps.routine() if self._ramps else Routine()
+        if self._sweeps or self._unfused or self._unpublished or ramps is None:
             return None
         fused = self._fused
-        step = Stamp(fused.arguments[0]), fused, Require(fused.results["doubted"])
+        step = *ramps.step, Stamp(fused.arguments[0]), fused, Require(fused.results["doubted"])
         publish = Copy(self._outputs, self._values, self._output_slots)
-        return Routine((*step, Copy(fused.results["state"], self._state)), [publish], [self._state, self._outputs])
+        state = [*ramps.state, self._state, self._outputs]
+        return Routine((*step, Copy(fused.results["state"], self._state)), [publish], state)
 
     def strider(self) -> Strider | None:
         """A `delay` keeps a history, which a dropped stride could not take back."""

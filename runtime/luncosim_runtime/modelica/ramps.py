@@ -12,6 +12,7 @@ import numpy as np
 from luncosim_runtime.cosim.headings import STEADY, InputCourse
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
+from luncosim_runtime.cosim.routines import Copy, Routine, Stamp
 from luncosim_runtime.cosim.wires import Wiring
 
 # Time constants in one hold. Below this, what holding does shrinks in step with the period, as error bars assume.
@@ -46,6 +47,12 @@ class Ramps:
         if (is_fast := self._holds_s[rows] * speed > _FAST).any():
             self._is_fast[rows] = np.maximum(self._is_fast[rows], is_fast)
             self.are_in_use = True
+
+    def routine(self) -> Routine | None:
+        if not self.are_in_use:
+            return Routine()
+        step = Stamp(self._tick), self._kernel, Copy(self._kernel.results["past"], self._past)
+        return None if self._stale else Routine(step, state=[self._past])
 
     def show(self, tick: int) -> None:
         """Works out the slopes, and carries a slower source's sample along its own."""
