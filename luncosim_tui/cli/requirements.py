@@ -39,7 +39,7 @@ def show_coverage(options: Namespace, launch: Launch, output: Output) -> int:
     )
     output.reply(coverage_json(coverage) | {"diagnostics": problems}, text)
     output.diagnostics(problems)
-    return int(is_short or bool(plan.skipped) or any(row.status in ("fail", "error") for row in rows))
+    return int(is_short or plan.is_unanswered or any(row.status in ("fail", "error") for row in rows))
 
 
 def sign_off(options: Namespace, launch: Launch, output: Output) -> int:

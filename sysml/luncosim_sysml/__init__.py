@@ -8,6 +8,7 @@ Each layer uses only those before it:
     instances, requirements      features in context; requirements as trees
     quantities, terms, features  units, and expressions whose units agree
     evaluation, check            a constraint -> a term, which the runtime evaluates over a run
+    free_values, reading         a constraint with the model's values left open; what it meets on the way
     skipping, damage             what unreadable text may have been, and which requirements it could affect
     unbound, links, writer       what a constraint lacks; traces between elements; elements -> text
 """

@@ -72,6 +72,11 @@ class Evaluator:
         """That a measured feature has the value that the model fixes, or None if it fixes none. Raises ModelError."""
         return self._located(self._agreement, feature)
 
+    def stated(self, feature: Instance, value: Value) -> Term:
+        """What that value of the feature comes to, in force or not. Raises ModelError."""
+        declared = features.feature_type(self._model, feature.element)
+        return features.valued(declared, self._lower(value.expression, value.place), str(feature))
+
     def _located(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
         self._steps = 0
         try:
@@ -86,10 +91,12 @@ class Evaluator:
         value = self._world.value_of(feature)
         if not value or not value.fixed:
             return None
-        declared = features.feature_type(self._model, feature.element)
-        stated = features.valued(declared, self._lower(value.expression, value.place), str(feature))
-        is_open = stated.unbound or stated.defaults & stated.design
-        return None if is_open else operations.compare("==", self._value(feature), stated)
+        stated = self.stated(feature, value)
+        if stated.unbound or stated.defaults & stated.design:
+            named = self._world.value_of(self._world.follow(feature))
+            if not (named and named.fixed):  # it is only another name for a value that the model leaves open
+                return None
+        return operations.compare("==", self._value(feature), stated)
 
     def _truth(self, constraint: Instance) -> Term | None:
         element = constraint.element

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Location
 from luncosim_sysml import library
-from luncosim_sysml.elements import Element, Expression, Invocation, Operation, Reference
+from luncosim_sysml.elements import Element, Expression, Invocation, ModelError, Operation, Reference
 from luncosim_sysml.parser import parse_expression
 
 _LOGIC = frozenset({"not", "and", "&", "or", "|", "xor", "implies"})
@@ -17,10 +17,21 @@ _UNIT = re.compile(
     r"|(?<![\w.])(?P<number>(?>\d*\.?\d+(?:[eE][-+]?\d+)?))\s*+(?!(?:and|or|xor|implies|else)\b)"
     r"(?P<unit>%(?!\s*[\d(])|(?:°|[^\W\d])(?:[\w°·]|[/*](?=[^\W\d])|\^-?\d)*)"
 )
+_NOTE = re.compile(r"""'[^']*'|"[^"]*"|/\*.*?\*/|//(?!\*)(?P<note>[^\n]*)""", re.DOTALL)
+_OPERATOR = re.compile(r"[<>=\u2264\u2265&|]|\s[-+*/\u2212]\s|\b(?:and|or|xor|implies|else)\b")
 
 
 def read_expression(text: str, at: Location) -> Expression:
     """Raises ModelError."""
+
+    def without_note(found: re.Match[str]) -> str:
+        """YAML joins lines, so a note may have run over the next one."""
+        if found[0].startswith("/*") and "/*" in found[0][2:]:
+            raise ModelError("syntax", "this comment takes in the start of another; close it with */", at)
+        if operator := _OPERATOR.search(found["note"] or ""):
+            fix = "write it as /* ... */, or after the expression with #"
+            raise ModelError("syntax", f"this // comment takes in '{operator[0].strip()}'; {fix}", at)
+        return found[0] if found["note"] is None else ""
 
     def bracketed(found: re.Match[str]) -> str:
         if not (unit := found["inner"] or found["unit"]):
@@ -30,7 +41,8 @@ def read_expression(text: str, at: Location) -> Expression:
         unit = re.sub(r"°\w*|%|\w+[²³]|\bin\b", r"'\g<0>'", unit)
         return f"{found['number'] or ''} [{unit}]"
 
-    return parse_expression(_UNIT.sub(bracketed, text.translate({0x2264: "<=", 0x2265: ">=", 0x2212: "-"})), at)
+    text = _NOTE.sub(without_note, text).translate({0x2264: "<=", 0x2265: ">=", 0x2212: "-"})
+    return parse_expression(_UNIT.sub(bracketed, text), at)
 
 
 def names_in(expression: Expression, *, is_truth: bool = True) -> Iterator[tuple[Reference, bool]]:

@@ -89,6 +89,7 @@ class CaseInstances:
         self._members: dict[tuple[Instance, tuple[str, ...]], list[Instance]] = {}
         self._followed: dict[Instance, Instance] = {}
         self._identified: dict[Instance, Instance] = {}
+        self._replaced: dict[Instance, list[Value]] = {}  # dotted values that a later one took the place of
         self._singled: set[Instance] = set()
         self._busy: set[Instance] = set()
         self.case = self.instance_of(case) if case else None
@@ -175,6 +176,18 @@ class CaseInstances:
             if any(it is not scope and scope in self.model.lineage(it) for it in other.place.scope.scopes()):
                 found = other
         return found
+
+    def overridden(self, instance: Instance) -> list[Value]:
+        """The fixed values that a redefinition has put another in place of. KerML allows that only of a default."""
+        value, found = self.value_of(instance), list(self._replaced.get(instance, ()))
+        if value and is_parameter(instance.element) and value.place.instance is not instance:  # it is an argument
+            return []
+        bound = (self.bindings(outer).get(instance) for outer in list(instance.ancestors())[1:])
+        found += (it for it in bound if it and it.is_dotted)
+        for general in self.model.redefinition_chain(instance.element):
+            if general.value is not None:
+                found.append(Value(general.value, Place(general, instance), fixed=general.value_kind == "fixed"))
+        return [it for it in found if it.fixed and not (value and it.expression is value.expression)]
 
     def follow(self, instance: Instance) -> Instance:
         """What the instance stands for, if it is a subject or its value names another feature."""
@@ -400,6 +413,8 @@ class CaseInstances:
                     target = self.resolve(member.redefines[0], place)
                     if place.instance not in target.ancestors():
                         raise _reaches_out(member)
+                    if target in bindings:
+                        self._replaced.setdefault(target, []).append(bindings[target])
                     bindings[target] = Value(member.value, place, fixed=member.value_kind == "fixed", is_dotted=True)
                 elif any(it.value or it.result for it in member.walk()) or (member.types and member.kind == "part"):
                     message = "a dotted redefinition can only give a value; redefine each part on the way in braces"

@@ -71,7 +71,7 @@ def test_a_condition_is_judged_wherever_it_is_written(tmp_path, model):
         (r("attribute @ = 2 [m]; attribute cap = 8 [m]; require constraint { s.x < cap }"), "goal", "gap", "gap"),
         (doing("return verdict : VerdictKind = VerdictKind::@;"), "pass", "fail", ""),
         (doing("return verdict : VerdictKind = PassIf(@);"), "r", "false", "verdict"),
-        (rig.requirement("@ < 9 [m]"), "s.x", "1 [m]", "nothing reads s.x"),
+        ("attribute one = 1 [m];" + rig.requirement("@ < 9 [m]"), "s.x", "one", "nothing reads s.x"),
         *(
             (UNIT + MASS % "mass" + PART % f"part b : U {{ :>> m = 20 [kg]; }} {body}", "5", "35", "leaves out")
             for body in (

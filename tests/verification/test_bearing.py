@@ -112,7 +112,6 @@ def test_an_unread_number_counts_if_the_run_would_break_it(tmp_path, number, sta
         ("b.x", "/V/A.x", True),
         ("b.x", "/V/B.x", False),
         ("b.x", "/V/B/Tip.x", False),
-        ("c.x", "/V/A.x", False),
         ("b.tip.x", "/V/A/Tip.x", True),
         ("b.tip.x", "/V/B/Tip.x", False),
     ],

@@ -16,7 +16,7 @@ MODEL = """package R {
     private import SI::*;
     part def Rover { attribute p : PowerValue; }
     part def Lamp { attribute w : PowerValue = 5 [W]; }
-    constraint def Low { 1 < 2 }
+    constraint def Low { attribute one = 1; one < 2 }
     requirement def Lim { subject r : Rover; attribute cap default 100 [W]; require constraint { r.p <= cap } }
     requirement <A> ra : Lim;
     requirement <B> rb : Lim { :>> cap = 50 [W]; }
@@ -55,7 +55,7 @@ def test_only_what_a_skip_could_affect_is_an_error(twin, capsys):
         ("requirement <B>", "requirment <B>", "B"),
         ("default 100", "default default 100", "AB"),
         ("= 5 [W]", "= = 5 [W]", "S"),
-        ("{ 1 < 2 }", "{ 1 < }", "K"),
+        ("one < 2 }", "one < }", "K"),
         ("p : PowerValue;", "p : : PowerValue;", "ABCK"),
         ("verify rb;", "verfy rb;", "ABCK"),
         ("verify rb;", "verifyrb;", "ABCK"),
@@ -120,7 +120,7 @@ def test_a_lost_import_lets_no_namesake_take_over(tmp_path, inner, is_doubted):
         package Closed {{ private import NN::*; }}
         package Q {{ {inner}
             requirement <A> a {{ attribute x : Real = 50; require constraint {{ x < lim }} }}
-            requirement <B> b {{ require constraint {{ 1 < 2 }} }}
+            requirement <B> b {{ require constraint {{ attribute one = 1; one < 2 }} }}
         }}
     }}""")
     plan = load_plan(tmp_path, [tmp_path])

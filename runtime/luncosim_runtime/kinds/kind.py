@@ -71,6 +71,8 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     sources: Sequence[Path] = ()  # the files that their places count
     extras: tuple[str, ...] = ()  # the inputs that only add to a term of its own
     feeds: Mapping[str, tuple[str, ...]] = {}  # the outputs that an input can change, if that is not all
+    # From the parameters that are given, the values of all. Without it, each other one has its default.
+    derive: Callable[[Mapping[str, float]], Mapping[str, float]] | None = None
     # Of an added kind: loads it again, for that prim with those parameters.
     reload: "Callable[[ProgramPrim, Mapping[str, float]], Definition[Any] | InputError] | None" = None
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from luncosim_core.diagnostics import Diagnostic, InputError, error
 from luncosim_runtime.kinds.kind import Built, Definition, Host, Instance, Kind, Loader, Request
 from luncosim_runtime.kinds.parameters import given_parameters
 from luncosim_runtime.modelica import CompiledModel, ModelGroup, ModelInstance, ModelSource, compile_models
+from luncosim_runtime.modelica.machine import derived_parameters
 from luncosim_runtime.modelica.program import EXACT_TEST, NO_EFFECT, NO_START
 from luncosim_runtime.scene.assets import Assets
 from luncosim_runtime.scene.mission import ProgramPrim
@@ -73,6 +75,7 @@ def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) 
         sources=model.paths,
         unused=model.program.unused | {it for it in model.program.ruled_out if not it.startswith(varied)},
         derives=model.derives,
+        derive=partial(derived_parameters, model),
         gates=model.program.gates,
         extras=model.program.extras,
         feeds=model.program.feeds,

@@ -1,5 +1,6 @@
 """One instance at one instant: its parameters, its initial values and its events."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from math import inf, isfinite, nan, ulp
 
@@ -11,7 +12,7 @@ from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.lookups import Pieces
 from luncosim_runtime.modelica.loops import NoSolutionError, changed, solve_loops
-from luncosim_runtime.modelica.model import ModelInstance, Notice
+from luncosim_runtime.modelica.model import CompiledModel, ModelInstance, Notice
 from luncosim_runtime.modelica.program import CLOCK_TIME, EVENT_RESOLUTION_S, HEADER_SIZE, TIME, TOLERANCE, Named
 
 MAX_EVENT_PASSES = 100
@@ -206,6 +207,19 @@ class Machine:
                 raise self.fault("non-finite", f"{name.name} is {value}; {remedy}", name)
 
 
+def _run_parameters(model: CompiledModel, given: Mapping[str, float]) -> Kernel:
+    values = np.array([given.get(item.name, nan) for item in model.program.parameters], dtype=float)
+    kernel = Kernel(model.function("parameters"), values)
+    kernel.run()
+    return kernel
+
+
+def derived_parameters(model: CompiledModel, given: Mapping[str, float]) -> dict[str, float]:
+    """Each parameter's value, with the defaults that follow from those given."""
+    values = _run_parameters(model, given).results["values"].tolist()
+    return {item.name: value for item, value in zip(model.program.parameters, values, strict=True)}
+
+
 def _parameter_values(instance: ModelInstance) -> tuple[Values, list[float]]:
     """Every parameter's value, and the length of each delay."""
     model, program = instance.model, instance.model.program
@@ -227,9 +241,7 @@ def _parameter_values(instance: ModelInstance) -> tuple[Values, list[float]]:
             raise problem(f"{model.name} has no parameter {name}; {advice(name, known, 'remove it')}")
         if not isfinite(value):
             raise problem(f"{name} is {value}; give it a finite value", model.variables[name].location)
-    given = np.array([instance.parameters.get(item.name, nan) for item in program.parameters], dtype=float)
-    kernel = Kernel(model.function("parameters"), given)
-    kernel.run()
+    kernel = _run_parameters(model, instance.parameters)
     *columns, durations = (result.tolist() for result in kernel.results.values())
     problems: list[InputError] = []
     for item, value, lowest, highest, integral, missing in zip(program.parameters, *columns, strict=True):

@@ -15,7 +15,7 @@ from luncosim_runtime.environment.ports import ACQUIRED, LOST
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
-from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import changed_by, downstream
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.origins import Origins
@@ -46,14 +46,28 @@ _MEETS_NOTHING = "is a route follower, which passes through solids; mark them wi
 
 
 def constants_of(assembly: Assembly) -> dict[str, tuple[float, str]]:
-    """Each parameter, each input that the scene gives a value, and each body's mass."""
+    """Each parameter, each input that the scene or its default gives a value, and each body's mass."""
     wired = {wire.sink for wire in assembly.wires}
-    found = {
+    found = {name: value for placed in assembly.models for name, value in _defaults(placed, wired)}
+    found |= {
         port.info.name: (port.initial, port.info.unit)
         for slot, port in enumerate(assembly.ports)
         if slot not in wired and port.info.direction == "in" and (port.driven or port.owner == "parameter")
     }
     return found | {f"{it.path}.mass": (it.mass, "kg") for it in assembly.mission.mechanics.bodies}
+
+
+def _defaults(placed: Placed, wired: Collection[int]) -> Iterator[tuple[str, tuple[float, str]]]:
+    model, definition = placed.model, placed.model.definition
+    values = {**placed.parameters, **(definition.derive(placed.parameters) if definition.derive else {})}
+    members = {name: path for path, name in model.network.instances.items()} if model.network else {}
+    for name, variable in definition.variables.items():
+        is_idle = variable.role == "input" and variable.default and placed.slots.get(name) not in wired
+        value = values.get(name, variable.default)
+        if (variable.role == "parameter" or is_idle) and value is not None and math.isfinite(value):
+            member, _, own = name.partition(".")
+            port = f"{members[member]}.{own}" if member in members else f"{model.program.path}.{name}"
+            yield port, (value, variable.unit)
 
 
 class AssemblyFacts(SceneFacts):

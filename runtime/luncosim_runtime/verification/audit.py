@@ -15,10 +15,22 @@ from msgspec.structs import replace
 from luncosim_runtime.verification.bearing import Bearing
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.claims import words_of
+from luncosim_runtime.verification.fingerprints import placeless, term_key
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.subjects import other_satisfiers
-from luncosim_sysml import Catalog, Element, Expander, Instance, ModelError, Reference, Requirement, feature_type
+from luncosim_sysml import (
+    Catalog,
+    Element,
+    Evaluator,
+    Expander,
+    Instance,
+    ModelError,
+    Reference,
+    Requirement,
+    Term,
+    feature_type,
+)
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
     CONSTRAINT_KINDS,
@@ -29,6 +41,7 @@ from luncosim_sysml.elements import (
     Operation,
     references_in,
 )
+from luncosim_sysml.reading import Reading
 from luncosim_sysml.slips import features_read
 from luncosim_sysml.unbound import UnboundFinder
 
@@ -79,6 +92,7 @@ class _Audit:
             if isinstance(it, str) or it.constraint not in claimed:
                 yield it
         yield from filter(None, map(self._contradiction, reads))
+        yield from self._on_the_way(requirement)
         yield from self._unread_subject(requirement, parts)
         yield from other_satisfiers(world, self._satisfiers, requirement, reads, parts)
 
@@ -210,6 +224,8 @@ class _Audit:
         element = read.element
         if element.kind in _CALLABLE_KINDS:
             return self._ignored_input(element)
+        if why := self._overridden(read):
+            return why
         if not (read.parent and read.is_of_part):
             return ""
         own = None if read in self._binding.measures else fixed_number(self._world, read)
@@ -226,6 +242,29 @@ class _Audit:
             if not math.isclose(own.value, other.value) if own and other else not it.element.label:
                 fix = f"write ':>> {element.title}' to replace it, or give this a type in place of ':>'"
                 return f"this subsets {read}, and has another value; {fix} ({it.element.at})"
+        return ""
+
+    def _on_the_way(self, requirement: Requirement) -> Iterator[str]:
+        reading = Reading(self._world, self._binding.measures)
+        for constraint in filter(None, (*requirement.constraints, self._binding.criteria.get(requirement))):
+            with suppress(ModelError):  # judging it says why
+                reading.condition(constraint)
+        yield from filter(None, map(self._overridden, reading.passed))
+        yield from (f"this selects nothing, so its sum is 0; correct the condition ({at})" for at in reading.empty)
+
+    def _overridden(self, read: Instance) -> str:
+        world = self._world
+        if read.element.role == "subject" or read.element.kind in REQUIREMENT_KINDS:
+            return ""
+        for old in world.overridden(read):
+            value, evaluator = world.value_of(read), Evaluator(world, {})
+            if value and placeless(value.expression) == placeless(old.expression):
+                continue
+            with suppress(ModelError):  # then they are not known to agree
+                if value and _are_equal(evaluator.stated(read, old), evaluator.stated(read, value)):
+                    continue
+            fix = "write 'default' here if it may be replaced, or make them agree"
+            return f"{read} is fixed with '=', and a redefinition gives it another value; {fix} ({old.expression.at})"
         return ""
 
     def _ignored_input(self, formula: Element) -> str:
@@ -247,6 +286,12 @@ class _Audit:
         if {subject, *parts}.isdisjoint(outer for it in reads for outer in it.ancestors()):
             what = f"it is about {named[0]}, but reads only {reads[-1]}"
             yield f"{what}; read its subject {subject.element.title} ({requirement.constraints[0].element.at})"
+
+
+def _are_equal(one: Term, other: Term) -> bool:
+    if one.sort == "number" and one.operator == other.operator == "constant":
+        return math.isclose(one.value, other.value) and one.unit.dimension == other.unit.dimension
+    return repr(term_key(one)) == repr(term_key(other))
 
 
 def _names(elements: Iterable[Element]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A case's constraints as clauses. Each is split once."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 
 from luncosim_runtime.scene.recent import Recent
@@ -10,6 +11,7 @@ from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_runtime.verification.short_totals import short_totals
 from luncosim_runtime.verification.verdicts import Verdict, error_verdict
 from luncosim_sysml import Evaluator, Instance, ModelError, Requirement, Source
+from luncosim_sysml.free_values import FreeValues
 
 _CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
 _TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
@@ -17,7 +19,7 @@ _TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
 
 class CaseClauses:
     def __init__(self, binding: Binding, sources: Mapping[Instance, Source | ModelError]) -> None:
-        self._binding = binding
+        self._binding, self._sources = binding, sources
         self._evaluator = Evaluator(binding.world, sources)
         self._clauses = _CLAUSES.get((binding.world, *sources.items()), dict)
         self._totals = _TOTALS.get((binding.world, *sources.items()), dict)
@@ -46,6 +48,17 @@ class CaseClauses:
         constraints = self._demands(requirement)
         self._totals.update((it, self._make_whole(it)) for it in constraints if it not in self._totals)
         return [found for it in constraints for found in self._totals[it]]
+
+    def freed(self, requirement: Requirement) -> tuple[list[Clause], list[Clause], Mapping[str, float]] | None:
+        """What it requires and assumes, with the model's values as measures. None if they shape the constraint."""
+        evaluator = FreeValues(self._binding.world, self._sources)
+
+        def clauses(constraints: Iterable[Instance]) -> list[Clause]:
+            return [it for term in map(evaluator.condition, constraints) if term for it in split(term)]
+
+        with suppress(ModelError):  # as when one decides what a `select` keeps
+            return clauses(self._demands(requirement)), clauses(requirement.assumptions), evaluator.written
+        return None
 
     def _demands(self, requirement: Requirement) -> list[Instance]:
         return [*requirement.constraints, *filter(None, [self._binding.criteria.get(requirement)])]

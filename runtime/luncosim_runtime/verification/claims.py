@@ -10,10 +10,20 @@ from msgspec.structs import replace
 
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.measures import Measure
-from luncosim_runtime.verification.part_trees import VALUE_KINDS
+from luncosim_runtime.verification.part_trees import VALUE_KINDS, counterpart
 from luncosim_runtime.verification.parts import Satisfiers
-from luncosim_runtime.verification.subjects import counterpart, unheeded_values
-from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, ModelError, Requirement
+from luncosim_runtime.verification.subjects import unheeded_values
+from luncosim_sysml import (
+    CaseInstances,
+    Catalog,
+    Element,
+    Evaluator,
+    Expander,
+    Instance,
+    ModelError,
+    Requirement,
+    feature_type,
+)
 from luncosim_sysml.elements import CONSTRAINT_KINDS
 from luncosim_sysml.slips import features_read
 from luncosim_sysml.unbound import UnboundFinder
@@ -23,7 +33,7 @@ _LIMIT_WORDS = {
     *("min", "max", "minimum", "maximum", "limit", "floor", "ceiling", "lower", "upper", "least", "most"),
     *("threshold", "bound", "required", "allowed", "allowable", "budget", "deadline", "tolerance"),
 }
-_NOTE_WORDS = {"goal", "desired", "nominal", "typical"}  # of a number that binds nobody
+_NOTE_WORDS = {"goal", "desired", "nominal", "typical", "objective"}  # of a number that binds nobody
 
 
 def with_claims(binding: Binding, catalog: Catalog, satisfiers: Satisfiers) -> Binding:
@@ -62,7 +72,7 @@ class _Reviewer:
                 claims[requirement] = found = list(self._claims(requirement))
                 doubts[requirement] = [*self._unread_limits(requirement, found), *self._passed_over(requirement)]
                 numbers = self._spare_numbers(requirement, found)
-                doubts[requirement] += _forgotten_limits(numbers)
+                doubts[requirement] += _forgotten_limits(it for it in numbers if self._may_limit(it))
                 unmarked = (it for it in numbers if not words_of(it.element.title) & _NOTE_WORDS)
                 spares[requirement] = [it for it in unmarked if _dimension(self._world, it)]
                 doubts[requirement] += unheeded_values(
@@ -198,6 +208,13 @@ class _Reviewer:
         used = self._generals(self._read_by(claim.constraint for claim in claims))
         used.update(features_read(self._model, {it.element.label for it in spares}))
         return [it for it in spares if it.element not in used and _dimension(self._world, it) is not None]
+
+    def _may_limit(self, spare: Instance) -> bool:
+        """A bare number, such as a rank, limits nothing in a case that measures only quantities."""
+        if _dimension(self._world, spare) or ((it := Evaluator(self._world, {}).value(spare)) and it.unit.text):
+            return True
+        units = (feature_type(self._model, it.element).unit for it in self._measures)
+        return not all(it and it.dimension for it in units)
 
     def _unloosened(self, requirement: Requirement) -> Iterator[Claim]:
         """Its constraints with the limits that it states itself, where `verify r { ... }` gives other numbers."""

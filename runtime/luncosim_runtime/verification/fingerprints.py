@@ -9,7 +9,7 @@ from luncosim_runtime.requirement_files.items import folded
 from luncosim_runtime.verification.part_trees import part_tree, valued
 from luncosim_runtime.verification.stated import other_prose
 from luncosim_sysml import CaseInstances, Catalog, Element, Evaluator, Expander, Instance, Model, ModelError, Term
-from luncosim_sysml.elements import Expression, Invocation, Operation
+from luncosim_sysml.elements import REQUIREMENT_KINDS, Expression, Invocation, Operation
 from luncosim_sysml.library import COLLECTION_FUNCTIONS
 from luncosim_sysml.unbound import UnboundFinder
 
@@ -64,20 +64,27 @@ def statement_fingerprints(model: Model, catalog: Catalog, elements: Iterable[El
     return found
 
 
+def values_around(model: Model, element: Element) -> list[str] | None:
+    """Those of the requirements in which it is nested, which its text may name. None if it is in none."""
+    world = CaseInstances(model)
+    outer = [it for it in list(element.scopes())[1:] if it.kind in REQUIREMENT_KINDS]
+    return [each for it in outer for each in _values(world, valued(world, world.instance_of(it)))] if outer else None
+
+
 def part_fingerprint(world: CaseInstances, whole: Instance) -> str:
     """Of the values of a part and of all that it holds, and of how many there are of each."""
     found = []
     for part in part_tree(world, [whole]):
         with suppress(ModelError):  # the check of the model says why
             counts = [it.multiplicity for it in world.model.redefinition_chain(part.element) if it.multiplicity]
-            found.append(repr((str(part), _placeless(counts))))
+            found.append(repr((str(part), placeless(counts))))
         for feature in valued(world, part):
             try:
                 term = Evaluator(world, {}).value(feature)
                 found.append(repr((str(feature), term and term_key(term))))
             except ModelError:
                 value = world.value_of(feature)
-                found.append(repr((str(feature), _placeless(value and value.expression))))
+                found.append(repr((str(feature), placeless(value and value.expression))))
     return digest(sorted(found))
 
 
@@ -108,19 +115,25 @@ def _stated(world: CaseInstances, requirement: Instance) -> list[str]:
     found = []
     with suppress(ModelError):  # the first half has the problem
         found += [" ".join(general.doc.split()) for general in world.model.lineage(requirement.element) if general.doc]
-        for member in world.members(requirement, ("attribute", "ref", "constraint")):
-            try:
-                term = Evaluator(world, {}).value(member)
-                found.append(repr((member.element.label, term and term_key(term))))
-            except ModelError:
-                found.append(repr((member.element.label, _written(member.element))))
+        found += _values(world, world.members(requirement, ("attribute", "ref", "constraint")))
+    return sorted(found)
+
+
+def _values(world: CaseInstances, members: Iterable[Instance]) -> list[str]:
+    found = []
+    for member in members:
+        try:
+            term = Evaluator(world, {}).value(member)
+            found.append(repr((member.element.label, term and term_key(term))))
+        except ModelError:
+            found.append(repr((member.element.label, _written(member.element))))
     return sorted(found)
 
 
 def _written(element: Element) -> list[str]:
     """What cannot be evaluated is still the same only while its expressions are."""
-    return [_placeless((part.result, part.value)) for part in element.walk()]
+    return [placeless((part.result, part.value)) for part in element.walk()]
 
 
-def _placeless(expressions: object) -> str:
+def placeless(expressions: object) -> str:
     return re.sub(r"Location\(.*?column=\d+\)", "", repr(expressions))

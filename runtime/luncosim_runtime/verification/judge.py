@@ -220,9 +220,7 @@ class CaseJudge:
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         self.doubts.foregone.group([it.body for it in checks if isinstance(it.body, ClauseWatch)])
-        if cannot_fail(
-            clauses, [part for part in assumed if isinstance(part, Clause)], self.probes, self._ports.resolved
-        ):
+        if self._cannot_fail(requirement, clauses):
             checks.append(_Check(_CANNOT_FAIL))
         return checks + [
             replace(self._check(part, assumed), claim=claim)
@@ -231,6 +229,13 @@ class CaseJudge:
                 [claim.constraint], None if criterion or claim.is_required else _NO_CRITERION
             )
         ]
+
+    def _cannot_fail(self, requirement: Requirement, clauses: Sequence[Clause]) -> bool:
+        judge = partial(cannot_fail, probes=self.probes, resolve=self._ports.resolved)
+        if any(it.measures for it in clauses):
+            return judge(clauses, self._clauses.of(requirement.assumptions), {})
+        freed = self._clauses.freed(requirement) if clauses and not any(it.unbound for it in clauses) else None
+        return bool(freed and judge(*freed))
 
     def doubt_cuts(self, uncut: "CaseJudge", *, is_shifted: bool) -> None:
         """A clause is no pass if its text names no phase, and it fails for the judge of the whole log."""
@@ -288,7 +293,12 @@ class CaseJudge:
         for feature, measure in self.case.binding.measures.items():
             for equal in self._clauses.parts([feature], None):
                 near = [equal] if isinstance(equal, Verdict) else split(roughly(*equal.options))
-                checks = [_Check(self._watch(part, ()), (self._watch(equal, ()),), measure.key) for part in near]
+                if isinstance(equal, Clause) and (lacking := _open_values(equal)):
+                    what = f"{measure.key} is measured, and its formula cannot be checked without {min(lacking)}"
+                    fix = "measure that, or write the formula with 'default'"
+                    checks = [_Check(Verdict("inconclusive", f"{what}; {fix} ({measure.at})"))]
+                else:
+                    checks = [_Check(self._watch(part, ()), (self._watch(equal, ()),), measure.key) for part in near]
                 readers = [each for each in self.checks.values() if any(measure.key in _keys(it) for it in each)]
                 for each in readers or self.checks.values():
                     each += checks
@@ -341,6 +351,10 @@ class CaseJudge:
         """The windows in which the clause reads ports at every tick, and those from which it takes values."""
         measures = [self.probes[key].measure for key in clause.measures]
         return {m.window for m in measures if not m.take}, {m.window for m in measures if m.take}
+
+
+def _open_values(clause: Clause) -> frozenset[str]:
+    return clause.unbound.union(*(it.defaults & it.design for it in clause.terms))
 
 
 def _is_doubt(check: _Check) -> bool:

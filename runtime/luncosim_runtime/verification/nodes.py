@@ -19,6 +19,7 @@ MAX_NESTING = 16
 MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
 # What a case, a measure or a study may say of itself. Nothing reads these.
+_META = "meta"  # it may hold anything
 ABOUT_KEYS = (
     "id",
     "status",
@@ -35,6 +36,7 @@ ABOUT_KEYS = (
     "comment",
     "comments",
     "tags",
+    _META,
 )
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -91,10 +93,11 @@ class YamlNode:
                 continue
             if key in found:
                 raise child.problem(f"{key} is also given on line {found[key].at.line}; remove one", "duplicate-key")
-            if known is not None and key in known and key in ABOUT_KEYS and child.is_mapping:
+            if known is not None and key in known and key in ABOUT_KEYS and key != _META and child.is_mapping:
                 raise child.problem(f"{key} holds keys, which nothing would read; give it text, or unindent them")
             if known is not None and key not in known:
                 hint = advice(key, known, f"use {', '.join(known)}")
+                hint += f". Keys of your own go under '{_META}:'" * (_META in known)
                 raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")
             found[key] = child
         return merged | found

@@ -43,3 +43,12 @@ def fixed_number(world: CaseInstances, feature: Instance) -> Term | None:
         if value and value.fixed and term and (term.operator, term.sort) == ("constant", "number"):
             return term
     return None
+
+
+def counterpart(world: CaseInstances, feature: Instance, one: Instance, other: Instance) -> Instance | None:
+    """What is to `other` as the feature is to `one`."""
+    path = list(feature.ancestors())
+    found: Instance | None = other if one in path[1:] else None
+    for step in reversed(path[: path.index(one)] if found else []):
+        found = found and world.named_member(found, step.element.label, step.element.at)
+    return found

@@ -14,8 +14,19 @@ from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.casefile import CaseFile
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.occurrences import Occurrences, is_several
+from luncosim_runtime.verification.part_trees import counterpart
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Instance, Model, ModelError, Requirement
+from luncosim_sysml import (
+    CaseInstances,
+    Catalog,
+    Element,
+    Evaluator,
+    Expander,
+    Instance,
+    Model,
+    ModelError,
+    Requirement,
+)
 from luncosim_sysml.elements import REQUIREMENT_KINDS
 from luncosim_sysml.instances import Place
 
@@ -225,6 +236,7 @@ class Parts:
                             self._subjects[requirement.credited].append(part)
                         keys = [binding.measures[feature].key for feature in read]
                         self._check_subject(file.case.at, binding, requirement, subject, keys)
+                    self._check_carriers(binding, requirement)
                     given = self._given(world, requirement.instance) if read else {}
                     for feature in read:
                         measure, owner = binding.measures[feature], _owner(world, feature)
@@ -235,6 +247,27 @@ class Parts:
                             parts = self.satisfiers.each(world, requirement.credited)
                             if len(parts) == 1:  # several share the work, and one value tells of it
                                 yield _Use(measure, declared, _part(world, parts[0], {}), is_subject=False)
+
+    def _check_carriers(self, binding: Binding, requirement: Requirement) -> None:
+        """One that is written in a part's definition, and reads that part, is asked of each usage."""
+        world, credited = binding.world, requirement.credited
+        owner = next((it for it in credited.scopes() if it.kind not in REQUIREMENT_KINDS), None) if credited else None
+        if not (credited and owner and owner.kind in ("part", "item")):
+            return
+        reads = [it for it in binding.reads.get(requirement, ()) if it.is_of_part]
+        hosts = {outer for it in reads for outer in it.ancestors() if owner in self._model.lineage(outer.element)}
+        usages = self.satisfiers.occurrences.of(world, world.instance_of(owner)) if hosts else []
+        is_measured = any(it in binding.measures for it in binding.reads.get(requirement, ()))
+        for usage in usages:
+            part, is_many = _part(world, usage, {}), is_several(world, usage)
+            if is_measured and is_many:
+                self._collections[credited][str(part)] = None
+                continue
+            if is_measured:  # an open subject stands for the only one
+                is_judged = usage in hosts or not usages[1:]
+            else:
+                is_judged = usage in hosts or any(_has_values_of(world, usage, host, reads) for host in hosts)
+            self._judged[credited][part] = self._judged[credited].get(part, False) or is_judged
 
     def _check_scripted(self, scripted: Sequence[tuple[ScriptedCase, Binding]]) -> None:
         """A script's verdict is about its case's subject, as a measure is."""
@@ -368,6 +401,17 @@ def _is_copy(one: _Use, other: _Use, mine: Mapping[str, set[str]], theirs: Mappi
         return True
     own = [prim for prim in mine.keys() | theirs.keys() if mine.get(prim) != theirs.get(prim)]
     return any(f"{prim}/".startswith(f"{outer}/") for prim in _prims(one.measure) for outer in own)
+
+
+def _has_values_of(world: CaseInstances, part: Instance, other: Instance, reads: Sequence[Instance]) -> bool:
+    """Whether it has the same for each of the other's features that are read."""
+    evaluator = Evaluator(world, {})
+    for read in (it for it in reads if other in it.ancestors()):
+        own = counterpart(world, read, other, part)
+        mine, theirs = own and evaluator.value(own), evaluator.value(read)
+        if not (mine and theirs and repr((mine.value, mine.name)) == repr((theirs.value, theirs.name))):
+            return False
+    return True
 
 
 def _prims(measure: Measure) -> set[str]:

@@ -87,6 +87,11 @@ class Plan:
         return Families(self.model, self.catalog, self.bindings)
 
     @property
+    def is_unanswered(self) -> bool:
+        """Whether its files say something that no requirement's status shows."""
+        return bool(self.skipped) or any(it.code == UNANSWERED for it in self.diagnostics)
+
+    @property
     def all_cases(self) -> tuple[AnyCase, ...]:
         return (*self.cases, *self.scripted)
 

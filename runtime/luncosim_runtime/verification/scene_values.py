@@ -12,10 +12,10 @@ from luncosim_runtime.scene.amounts import converted
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
 from luncosim_runtime.verification.facts import SceneFacts
-from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
+from luncosim_runtime.verification.part_trees import counterpart, fixed_number, part_tree, valued
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
-from luncosim_sysml import Instance, ModelError, Requirement, Term
+from luncosim_sysml import CaseInstances, Instance, ModelError, Requirement, Term
 
 _SAME = 1e-6  # a scene's `float` has seven digits
 
@@ -33,7 +33,10 @@ def difference(feature: Instance, term: Term, port: str, number: float, unit: st
 
 
 def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterator[str]:
-    """Measures that read one prim, while the prim that has their part's name has the same port."""
+    """Measures that read one prim, while the prim that has their part's name has the same port.
+
+    So is one that reads the prim of a part beside its own, if that part has the same feature.
+    """
 
     def path(port: str) -> list[str]:
         return [name_key(it) for it in port.partition(".")[0].split("/")]
@@ -55,6 +58,19 @@ def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterat
                 if ports.resolved(replace(measure, ports=(port, *measure.ports[1:]))) != ports.resolved(measure):
                     what = f"{measure.key} is of {part}, but reads {measure.ports[0]} while the scene has {port}"
                     yield f"{what}; correct the port, or name the part as its prim is named ({measure.at})"
+            if name not in name_key(measure.ports[0]) and (other := _sibling(binding.world, feature, part, read[-1])):
+                what = f"{measure.key} is of {part}, but reads {measure.ports[0]}, which is named as {other} is"
+                yield f"{what}; correct the port, or if they share the value, bind one to the other ({measure.at})"
+
+
+def _sibling(world: CaseInstances, feature: Instance, part: Instance, name: str) -> Instance | None:
+    """The part of that name in the same whole, if it has a value of its own for the feature."""
+    with suppress(ModelError):  # it is several parts
+        for other in world.members(part.parent, ("part",)) if part.parent else ():
+            theirs = counterpart(world, feature, part, other) if name_key(other.element.label) == name else None
+            if theirs and world.follow(theirs) is not world.follow(feature):
+                return other
+    return None
 
 
 class SceneValues:
@@ -155,7 +171,15 @@ class SceneValues:
         if not ports or feature.parent is self._world.case:
             return ports
         prims = self._prims_of(feature.parent, parts)
-        return [it for it in ports if it.partition(".")[0] in prims]
+        return [it for it in ports if it.partition(".")[0] in prims] or self._of_a_piece(feature, ports, parts)
+
+    def _of_a_piece(self, feature: Instance, ports: list[str], parts: Sequence[Instance]) -> list[str]:
+        """The scene's one port of that name, on a prim within the part's that is no part. Each has its own mass."""
+        assert feature.parent
+        *outer, own = map(name_key, ports[0].partition(".")[0].split("/"))
+        is_within = name_key(feature.parent.element.label) in filter(None, outer)
+        is_part = any(name_key(it.element.label) == own for it in parts)
+        return ports if is_within and not (ports[1:] or is_part or name_key(feature.element.label) == "mass") else []
 
     def _prims_of(self, part: Instance, parts: Sequence[Instance]) -> set[str]:
         """Those of its name. Failing that the one at which it is measured, and then those of its type's name."""

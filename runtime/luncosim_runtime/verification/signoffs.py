@@ -19,6 +19,7 @@ from luncosim_runtime.verification.fingerprints import (
     has_unread_values,
     part_fingerprint,
     statement_fingerprints,
+    values_around,
 )
 from luncosim_runtime.verification.nodes import YamlNode, read_yaml
 from luncosim_runtime.verification.parts import Satisfiers, satisfying_links, satisfying_parts
@@ -27,7 +28,7 @@ from luncosim_runtime.verification.waivers import WAIVER_KEYS, outgrown, read_wa
 from luncosim_sysml import CaseInstances, Catalog, Element, Model, ModelError
 
 SIGNOFF_FILE = "signoffs.yaml"  # also as the end of a longer name
-UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` from succeeding
+UNANSWERED = "unanswered"  # the code of a warning that keeps `verify` and `coverage` from succeeding
 _STATUSES: tuple[Literal["waived", "pass", "fail"], ...] = ("waived", "pass", "fail")
 SIGNOFF_KEYS = ("requirement", "status", "method", "reason", "by", "date", *WAIVER_KEYS, "fingerprint", "notes")
 _REQUIRED = ("requirement", "status", "reason", "by")
@@ -45,7 +46,7 @@ class _Entry(Struct, frozen=True):
     latest: datetime
 
     def is_of(self, fingerprint: str) -> bool:
-        """Earlier releases wrote only the first few of its four pieces. A waiver of a result has three."""
+        """Earlier releases wrote only the first few of its pieces. A waiver of a result has three."""
         return f"{fingerprint}-".startswith(f"{self.fingerprint}-")
 
     def omitting_values(self) -> "_Entry":
@@ -85,19 +86,23 @@ def read_signoffs(
         for it in (it for it in signoffs[element] if it.omits_values and not (it.lapsed or it.superseded)):
             message = f"{it.by} signed {element.id} {_WITHOUT_VALUES}, so a change to one goes unseen; sign it again"
             found.append(warning("partly-signed", message, Location(it.file, it.line)))
-        for entry, it in zip(ordered, signoffs[element], strict=True) if element in parts else ():
-            if entry.fingerprint.count("-") < (2 if it.waives else 3) and not (
-                it.lapsed or it.superseded or it.omits_values
-            ):
-                what = f"{it.by} signed {element.id} without the values of what satisfies it, so a change goes unseen"
+        for entry, it in zip(ordered, signoffs[element], strict=True):
+            hyphens, left_out = entry.fingerprint.count("-"), ""
+            if element in parts and hyphens < (2 if it.waives else 3):
+                left_out = "what satisfies it"
+            elif hyphens < 4 and not it.waives and values_around(model, element):
+                left_out = "its parents"
+            if left_out and not (it.lapsed or it.superseded or it.omits_values):
+                what = f"{it.by} signed {element.id} without the values of {left_out}, so a change goes unseen"
                 found.append(warning("partly-signed", f"{what}; sign it again", Location(it.file, it.line)))
         if (latest := signoffs[element][-1]).lapsed:
-            is_moved = ordered[-1].fingerprint.split("-")[:2] == now.split("-")[:2]
+            then, pieces = ordered[-1].fingerprint.split("-"), now.split("-")
+            is_moved = then[:2] == pieces[:2] and then[:4] != pieces[:4]
             what = f"what satisfies {element.id}" if is_moved else element.id
             message = f"{what} has changed since {latest.by} signed it, so this has lapsed; sign it again"
             found.append(warning("lapsed", message, Location(latest.file, latest.line)))
     for name, unplaced in orphans.items():
-        if failed := lapsed_fail(_in_force(unplaced, "")):
+        for failed in (it for it in _in_force(unplaced, "") if it.status == "fail" and not it.superseded):
             message = f"{failed.by} failed {name}, and no requirement shows that; correct the id, or remove this"
             found.append(warning(UNANSWERED, message, Location(failed.file, failed.line)))
     return signoffs
@@ -121,7 +126,10 @@ def _fingerprints(
     links: Mapping[Element, set[Element]],
     elements: Iterable[Element],
 ) -> dict[Element, str]:
-    """After the statement's two pieces come the names of the parts that it is about, and then their values."""
+    """After the statement's two pieces come the names of the parts that it is about, and then their values.
+
+    A nested requirement has a fifth, of the values of those around it.
+    """
     found, world = {}, CaseInstances(model)
     values = cache(partial(part_fingerprint, world))
     for element, statement in statement_fingerprints(model, catalog, elements).items():
@@ -131,6 +139,8 @@ def _fingerprints(
             if (subject := world.with_role(world.instance_of(element), "subject")) and world.value_of(subject):
                 about.add(world.follow(subject))
         found[element] = f"{statement}-{digest(sorted(parts))}-{digest(sorted(map(values, about)))}"
+        if (around := values_around(model, element)) is not None:
+            found[element] += f"-{digest(around)}"
     return found
 
 
@@ -253,7 +263,7 @@ def sign(file: Path, model: Model, catalog: Catalog, fields: Mapping[str, str], 
     links = satisfying_links(model, catalog, satisfiers)
     fingerprint = _fingerprints(model, catalog, satisfiers, links, [element])[element]
     if waives:  # it follows the result, whatever values that comes from
-        fingerprint = fingerprint.rpartition("-")[0]
+        fingerprint = "-".join(fingerprint.split("-")[:3])
     from luncosim_runtime.verification.yaml_lists import append_item  # a run need not import PyYAML
 
     append_item(file, {**fields, **(waiver_fields(waives) if waives else {}), "fingerprint": fingerprint})

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from luncosim_runtime.verification.occurrences import is_several
-from luncosim_runtime.verification.part_trees import part_tree
+from luncosim_runtime.verification.part_trees import counterpart, part_tree
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_sysml import CaseInstances, Catalog, Element, Expander, Instance, ModelError, Requirement
 
@@ -102,12 +102,3 @@ def _own_value(
         if value and not (read and read.expression is value.expression):
             yield f"{part} satisfies it, and has its own value of {own}; {fix} ({value.expression.at})"
             return
-
-
-def counterpart(world: CaseInstances, feature: Instance, one: Instance, other: Instance) -> Instance | None:
-    """What is to `other` as the feature is to `one`."""
-    path = list(feature.ancestors())
-    found: Instance | None = other if one in path[1:] else None
-    for step in reversed(path[: path.index(one)] if found else []):
-        found = found and world.named_member(found, step.element.label, step.element.at)
-    return found

@@ -1,6 +1,10 @@
-"""Finds requirements that no values could break, by searching the measures' ranges for values that do."""
+"""Finds requirements that no values could break, by searching the measures' ranges for values that do.
+
+In an analysis, the values that the model writes down stand for the measures.
+"""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import permutations
@@ -16,6 +20,7 @@ from luncosim_runtime.verification.orders import is_never_above
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.spans import Columns, Values
 from luncosim_sysml import Term
+from luncosim_sysml.free_values import NOTHING
 
 _TRIALS, _KEPT, _ROUNDS = 2048, 32, 40
 _BESIDE = 1e-9
@@ -25,28 +30,49 @@ _BLURRED = 1e6  # times the greatest constant: beyond it, `x - 1` may pass for e
 _Goal = list[tuple[Term, bool]]  # the truth that each term is to have
 _Probes = Mapping[str, MeasureProbe]
 _Resolve = Callable[[Measure], Measure]
+_Ranges = Mapping[str, tuple[float, float]]
 
 
-def cannot_fail(required: Sequence[Clause], assumed: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> bool:
-    """`resolve` gives one name to the ports that only forward one another."""
-    measured = [clause for clause in required if clause.measures]
+def cannot_fail(
+    required: Sequence[Clause],
+    assumed: Sequence[Clause],
+    written: Mapping[str, float],
+    probes: _Probes,
+    resolve: _Resolve,
+) -> bool:
+    """`written` has the model's values. `resolve` gives one name to the ports that only forward one another."""
+    open_clauses = (it for it in required if it.measures)
     with np.errstate(all="ignore"):
-        return bool(measured) and not any(_can_break(clause, assumed, probes, resolve) for clause in measured)
+        return not any(_can_break(it, assumed, _signs(it, written), probes, resolve) for it in open_clauses)
 
 
-def _can_break(clause: Clause, assumed: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> bool:
+def _signs(clause: Clause, written: Mapping[str, float]) -> _Ranges:
+    """Values that are set against themselves, or against a sum of nothing, are sizes: `x <= 1.1 * x` limits no x."""
+    if clause.terms[1:]:
+        return {}
+    reads, pending = Counter[str](), list(clause.terms)
+    for term in pending:
+        pending += term.operands
+        reads.update([term.name] * (term.operator == "measure"))
+    is_own = clause.measures <= written.keys()
+    if not (max(reads.values()) > 1 or NOTHING in clause.terms[0].design if is_own else min(reads.values()) > 1):
+        return {}
+    return {key: (-np.inf, 0.0) if written.get(key, 0.0) < 0 else (0.0, np.inf) for key in reads}
+
+
+def _can_break(clause: Clause, assumed: Sequence[Clause], signs: _Ranges, probes: _Probes, resolve: _Resolve) -> bool:
     assumed = [each for each in assumed if each.measures & clause.measures]
     if any(each.unbound for each in (clause, *assumed)):
         return True
     own = (probes[key] for key in clause.measures if key in probes)
-    is_narrowed = any(_range(it) != (it.least, it.most) for it in own)
+    is_narrowed = signs or any(_range(it) != (it.least, it.most) for it in own)
     if (
         not (assumed or clause.terms[1:] or is_narrowed)
         and (bound := bound_of(clause))
         and bound.side.operator == "measure"
     ):
         return True  # a plain limit, which `bounds` holds to its measure's range
-    search = _Search([clause, *assumed], probes, resolve)
+    search = _Search([clause, *assumed], signs, probes, resolve)
     # Each of these needs one of its terms to have that truth.
     applies = [[*((it, False) for it in each.premises), *((it, True) for it in each.options)] for each in assumed]
     broken = [[(it, True)] for it in clause.premises] + [[(it, False)] for it in clause.options]
@@ -75,11 +101,13 @@ def _range(probe: MeasureProbe) -> tuple[float, float]:
 class _Search:
     """Tries the clauses' own numbers and every size, and then closes in from the nearest misses."""
 
-    def __init__(self, clauses: Sequence[Clause], probes: _Probes, resolve: _Resolve) -> None:
+    def __init__(self, clauses: Sequence[Clause], signs: _Ranges, probes: _Probes, resolve: _Resolve) -> None:
         terms = [it for clause in clauses for whole in clause.terms for it in terms_within(whole)]
         self._keys = sorted({key for clause in clauses for key in clause.measures})
         ranges = [_range(probes[key]) if key in probes else (-np.inf, np.inf) for key in self._keys]
-        self._least, self._most = np.array(ranges).T
+        low, high = np.array([signs.get(key, (-np.inf, np.inf)) for key in self._keys]).T
+        least, most = np.array(ranges).T
+        self._least, self._most = np.clip(low, least, most), np.clip(high, least, most)
         measures = {at: resolve(probes[key].measure) for at, key in enumerate(self._keys) if key in probes}
         self._orders = [(a, b) for a, b in permutations(measures, 2) if is_never_above(measures[a], measures[b])]
         numbers = np.abs([1.0, *(it.value for it in terms if it.operator == "constant")])

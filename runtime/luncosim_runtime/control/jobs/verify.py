@@ -16,7 +16,7 @@ from luncosim_runtime.evidence.ledger import Ledger
 from luncosim_runtime.evidence.store import conditions_of
 from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import AnyCase, Plan, coverage, plan_of
-from luncosim_runtime.verification.signoffs import UNANSWERED, lapsed_fail
+from luncosim_runtime.verification.signoffs import lapsed_fail
 from luncosim_runtime.verification.uncertainty import checked
 from luncosim_sysml.check import duplicate_ids
 
@@ -63,7 +63,6 @@ def verify(
         results += (row for row in rows if case.name not in ran or row.status in _DOUBTS)
     requirements = coverage(plan, results)
     unshown = list(_unshown(plan, requirements))
-    is_unanswered = bool(plan.skipped) or any(it.code == UNANSWERED for it in plan.diagnostics)
     statuses = {each.outcome.status for each in done}
     found += [item for each in done for item in each.outcome.diagnostics or ()]
     found += [_WHAT_IF] if launch.allow else _named(plan, unshown)
@@ -74,7 +73,7 @@ def verify(
         requirements=requirements,
         runs=[replace(each.outcome, diagnostics=None, shown=None) for each in done if each.task.refinement == 1],
         current=[case.name for case in plan.all_cases if case not in due],
-        shown=bool(plan.all_cases and plan.verifiers) and not (unshown or is_unanswered or launch.allow),
+        shown=bool(plan.all_cases and plan.verifiers) and not (unshown or plan.is_unanswered or launch.allow),
         diagnostics=list(dict.fromkeys([*plan.diagnostics, *ledger.diagnostics, *found])),
     )
 
