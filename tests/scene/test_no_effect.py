@@ -99,10 +99,9 @@ def test_a_script_cannot_push_a_kinematic_body(tmp_path, capsys):
     assert "is kinematic" in str(report)
 
 
-def test_a_shapes_mass_under_its_bodys_is_refused(tmp_path, capsys):
+def test_a_shapes_mass_under_its_bodys_is_pointed_out(tmp_path, capsys):
     load = prim("Load", "float physics:mass = 50", kind="Cube", meta=SOLID)
-    code, report = command(capsys, "check", write_twin(tmp_path, ball("float physics:mass = 10", load)))
-    assert code
+    _, report = command(capsys, "check", write_twin(tmp_path, ball("float physics:mass = 10", load)))
     assert [item["code"] for item in report["diagnostics"]] == ["overruled-mass"]
 
 

@@ -62,7 +62,7 @@ CASES = {
         "error unsupported",
         world(ball("B"), scene=INVERTED),
     ),
-    "dropped mass": (laden(), "error overruled-mass", laden("float physics:mass = 50")),
+    "dropped mass": (laden(), "warning overruled-mass", laden("float physics:mass = 50")),
     "no force": (servo(0), "error idle-input", servo(5)),
     "inertia": (
         world(ball("B", "float inputs:inertia_xx = 2")),

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import error
+from luncosim_core.diagnostics import warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
@@ -86,11 +86,11 @@ def _read_own(prim: Prim) -> Solid | None:
     # In LunCoSim, a collider that is switched off still has mass.
     if prim.is_luncosims():
         return replace(_read_solid(prim, prim), colliders=())
-    _refuse_dropped_mass(prim)
+    _warn_of_dropped_mass(prim)
     return None
 
 
-def _refuse_dropped_mass(prim: Prim) -> None:
+def _warn_of_dropped_mass(prim: Prim) -> None:
     """Of a collider that is switched off. A body with a mass of its own loses none."""
     body = prim.reading.by_path.get(prim.body)
     if body and body is not prim and _mass(prim) and not _mass(body):
@@ -98,13 +98,13 @@ def _refuse_dropped_mass(prim: Prim) -> None:
             f"{prim.path}.physics:mass adds nothing to {body.path}, as {_ENABLED} is false; "
             "give the body its whole mass, or remove this one"
         )
-        prim.reading.diagnostics.append(error("overruled-mass", message, prim.origin("physics:mass").locate()))
+        prim.reading.diagnostics.append(warning("overruled-mass", message, prim.origin("physics:mass").locate()))
 
 
 def _read_group(group: Prim, shapes: Sequence[Prim]) -> Solid | None:
     for part in (group, *shapes):
         if not (group.flag(_ENABLED, True) and part.flag(_ENABLED, True)):
-            _refuse_dropped_mass(part)
+            _warn_of_dropped_mass(part)
     if not group.flag(_ENABLED, True):
         return None
     solids = [_read_solid(shape, group) for shape in shapes if shape.flag(_ENABLED, True)]
@@ -140,6 +140,10 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     derived = _joined([solid.lump for solid in solids], prim)
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
+<<<<<<< ours
+=======
+        _warn_of_overruled_masses(prim, solids, derived.mass)
+>>>>>>> theirs
         _refuse_overruled_settings(prim, solids)
         _refuse_overruled_masses(prim, solids, derived.mass)
     elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
@@ -196,7 +200,7 @@ def _refuse_overruled_settings(body: Prim, solids: Sequence[Solid]) -> None:
             raise part.refusal(name, message, "bad-option")
 
 
-def _refuse_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: float) -> None:
+def _warn_of_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: float) -> None:
     """In OpenUSD a body's mass is its whole mass, so that of a shape in it only says how it is spread."""
     whole, reading = _mass(body), body.reading
     if not whole or abs(whole - of_shapes) <= 0.01 * whole:
@@ -207,7 +211,7 @@ def _refuse_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: flo
             f"{part.path}.physics:mass adds nothing, as the {whole:g} kg of {body.path} is that body's whole mass; "
             "give masses to its shapes alone, or to the body alone"
         )
-        reading.diagnostics.append(error("overruled-mass", message, part.origin("physics:mass").locate()))
+        reading.diagnostics.append(warning("overruled-mass", message, part.origin("physics:mass").locate()))
 
 
 def _mass(prim: Prim) -> float:
