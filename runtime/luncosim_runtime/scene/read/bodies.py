@@ -140,12 +140,8 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     derived = _joined([solid.lump for solid in solids], prim)
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
-<<<<<<< ours
-=======
         _warn_of_overruled_masses(prim, solids, derived.mass)
->>>>>>> theirs
         _refuse_overruled_settings(prim, solids)
-        _refuse_overruled_masses(prim, solids, derived.mass)
     elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
         message = "has no collider to fill; give the prim a PhysicsCollisionAPI that is switched on, or a physics:mass"
         raise prim.refusal("physics:density", message)
