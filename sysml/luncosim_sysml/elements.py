@@ -207,3 +207,16 @@ def references_in(element: Element) -> Iterator[Reference]:
                 pending += (*it.targets, *it.multiplicity, *it.filters, it.value, it.result)
                 pending += (condition for statement in it.imports for condition in statement.filters)
                 pending += it.members if it is not element else ()
+
+
+def is_formula(expression: Expression) -> bool:
+    """Whether it computes from other features. A literal, a name and a list of those do not."""
+
+    def reads(it: Expression) -> bool:
+        if isinstance(it, Operation):
+            return any(map(reads, it.operands[:1] if it.operator == "[" else it.operands))
+        return any(map(reads, it.arguments)) if isinstance(it, Invocation) else not isinstance(it, Constant)
+
+    if isinstance(expression, Operation) and expression.operator == ",":
+        return any(map(is_formula, expression.operands))
+    return not isinstance(expression, Reference) and reads(expression)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from luncosim_sysml import operations
 from luncosim_sysml.elements import CONSTRAINT_KINDS, REQUIREMENT_KINDS, Invocation, ModelError, Operation
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import Source
@@ -42,7 +43,8 @@ class FreeValues(Evaluator):
     def _invocation(self, call: Invocation, place: Place) -> Term:
         term, name = super()._invocation(call, place), call.target.last_name
         if name in _COUNTS:
-            return self._freed(replace(term, operator="constant", operands=()))
+            free = self._freed(replace(term, operator="constant", operands=()))
+            return operations.function("abs", free) if name == "size" else free  # no count is negative
         is_empty = name == "sum" and term.operator == "constant" and not term.notation and not term.unit.text
         return replace(term, design=term.design | {NOTHING}) if is_empty else term
 

@@ -272,7 +272,9 @@ class CaseInstances:
         generals = self.model.redefinition_chain(element) if is_part else self.model.lineage(element)
         first = next((general for general in generals if general.multiplicity), None)
         if first and not (isinstance(upper := first.multiplicity[-1], Constant) and upper.value == 1):
-            message = f"{instance} holds several values; take their sum, min or max, or name each as a feature"
+            each = f"{element.title}.ATTRIBUTE" if self.is_part(instance) else element.title
+            fix = f"write sum({each}), which counts each of them, or take their min or max"
+            message = f"{instance} holds several values; {fix}, or name each as a feature"
             raise ModelError("unsupported", message, at)
 
     @contextmanager

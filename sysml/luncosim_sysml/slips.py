@@ -108,11 +108,13 @@ def _is_bare(it: Element) -> bool:
     return it.kind == "ref" and not is_said and it.owner is not None and it.owner.kind in _JUDGED | CASE_KINDS
 
 
-def features_read(model: Model, names: set[str]) -> Iterator[Element]:
+def features_read(model: Model, names: set[str], *, or_redefined: bool = True) -> Iterator[Element]:
     """The features of those names that something reads. One that is required instead hides what was meant."""
     for element in model.elements:
         for reference in references_in(element):
-            if element.role and reference in element.references:
+            if (element.role and reference in element.references) or (
+                not or_redefined and reference in element.redefines
+            ):
                 continue
             for count, step in enumerate(reference.steps, 1):
                 if isinstance(step, Element) or step[-1] in names:

@@ -1,14 +1,18 @@
 """Evaluates a constraint as if each part's total took in the parts that its sum leaves out."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from luncosim_sysml import operations
-from luncosim_sysml.elements import Expression, Invocation, ModelError, Operation, Reference
+from luncosim_sysml.elements import Expression, Invocation, ModelError, Operation, Reference, is_formula
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import Source
+from luncosim_sysml.free_values import FreeValues
 from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.terms import Term, literal
 
@@ -22,6 +26,7 @@ class WholeTotals(Evaluator):
     def __init__(self, world: CaseInstances, sources: Mapping[Instance, Source | ModelError]) -> None:
         super().__init__(world, sources)
         self.added: list[tuple[Instance, Instance]] = []  # each total, with a value that it left out
+        self.unknown: list[str] = []  # why a total that has a value cannot be known
 
     @property
     def omissions(self) -> str:
@@ -29,36 +34,86 @@ class WholeTotals(Evaluator):
 
     def _compute(self, instance: Instance) -> Term:
         term = super()._compute(instance)
-        for other, count, taken in self._left_out(instance):
+        whole, value = instance.parent, self._world.value_of(instance)
+        if not (whole and value and is_formula(value.expression) and self._world.members(whole, _HELD)):
+            return term
+        if instance in self._sources or term.sort == "boolean":
+            return term
+        plain = Evaluator(self._world, self._sources)
+        written, read = plain._compute(instance), plain.visited
+        done = {other for total, other in self.added if total in read}
+        stood_for: dict[Instance, list[tuple[Instance, Term]]] = {}
+        for other, count, taken in self._left_out(instance, whole, value.expression, plain):
             with suppress(ModelError):  # what cannot be added was rightly left out
-                if not (addend := self._value(other)).unbound:
-                    addend = operations.arithmetic("-", addend, self._value(taken)) if taken else addend
-                    addend = operations.arithmetic("*", literal(count), addend) if count > 1 else addend
-                    term = operations.arithmetic("+", term, addend)
+                addend = self._value(other)
+                addend = operations.arithmetic("-", addend, self._value(taken)) if taken else addend
+                addend = operations.arithmetic("*", literal(count), addend) if count > 1 else addend
+                more = operations.arithmetic("+", term, addend)
+                if addend.unbound:
+                    if not term.unbound and self._is_there(other, whole):
+                        what = f"{instance} leaves out {other}, which has no value yet"
+                        self.unknown.append(f"{what}; give it one and {self.FIX} ({value.expression.at})")
+                elif general := next((it for it in read if self._is_of_its_type(it, other)), None):
+                    stood_for.setdefault(general, []).append((other, addend))
+                elif other not in done:
+                    term = more
                     self.added.append((instance, other))
+        for general, others in stood_for.items():
+            with suppress(ModelError):
+                without = Evaluator(self._world, self._sources)
+                without._values[general] = replace(self._value(general), value=0.0)
+                true = without._compute(instance)
+                for _, addend in others:
+                    true = operations.arithmetic("+", true, addend)
+                if true.value > written.value and not math.isclose(true.value, written.value):
+                    term = operations.arithmetic("+", term, operations.arithmetic("-", true, written))
+                    self.added.append((instance, others[0][0]))
         return term
 
-    def _left_out(self, total: Instance) -> Iterator[tuple[Instance, int, Instance | None]]:
+    def _is_of_its_type(self, read: Instance, value: Instance) -> bool:
+        """As `Wheel::mass` is to `wheels.mass`."""
+        owner = read.parent.element if read.parent and read.element.label == value.element.label else None
+        return bool(
+            owner and owner.is_definition and value.parent and owner in self._model.lineage(value.parent.element)
+        )
+
+    def _is_there(self, value: Instance, whole: Instance) -> bool:
+        """A part whose number is open may be none."""
+        path = list(value.ancestors())
+        try:
+            return all(self._held(it) for it in path[1 : path.index(whole)])
+        except (ModelError, ValueError):  # or it is another's
+            return False
+
+    def _adds(self, total: Instance) -> bool:
+        """Whether it comes to a sum, through whatever calculations and names."""
+        with suppress(ModelError):
+            return _is_added(FreeValues(self._world, self._sources)._compute(total))
+        return False
+
+    def _left_out(
+        self, total: Instance, whole: Instance, formula: Expression, plain: Evaluator
+    ) -> Iterator[tuple[Instance, int, Instance | None]]:
         """Each with the number of parts that have it, and the share of it that the sum has taken.
 
         A name such as `dryMass` says that it covers only some parts.
         """
-        whole, value = total.parent, self._world.value_of(total)
-        if not (whole and value and _is_sum(value.expression)) or total in self._sources:
-            return
-        plain = Evaluator(self._world, self._sources)
-        plain._compute(total)
         parts = self._world.members(whole, _HELD)
         labels = Counter(it.element.label for it in plain.visited if it.parent in parts)
+        for it in plain.visited:  # a value of a part elsewhere, or of a type, may be there in place of one's own
+            is_outside = it.parent and it.parent.element.kind in _HELD and whole not in it.ancestors()
+            if it.parent and (it.parent.element.is_definition or (is_outside and it.element.label in labels)):
+                labels[it.element.label] += it.parent is not whole and it.parent.element.kind in _HELD
         taken = {outer for it in plain.visited for outer in it.ancestors()}
         own = _OF_THE_WHOLE.union(*(_words(it.label) for it in self._model.lineage(whole.element)))
-        summed = set(_summed(value.expression))
+        summed = set(_summed(formula))
         added = {it for it, count in labels.items() if count > 1}
         if total.element.label in summed:  # a part with no total of its own counts as the whole itself does
             added |= {it.element.label for it in plain.visited if it.parent is whole}
         whole_of = {it for it in summed | added if _words(total.element.label) <= own | _words(it)}
         summed, added = summed & whole_of, added & whole_of
-        pending = list(self._counted(parts).items()) if summed or added else []
+        is_total = (summed or added) and (_is_sum(formula) or self._adds(total))
+        pending = list(self._counted(parts).items()) if is_total else []
         for part, count in pending:
             values = {it.element.label: it for it in self._world.members(part, ("attribute",))}
             if part in taken:
@@ -88,9 +143,11 @@ class WholeTotals(Evaluator):
         return None
 
     def _counted(self, parts: list[Instance]) -> Counter[Instance]:
-        """A part that is also a member of a collection counts once."""
+        """A part that is also a member of a collection counts once. A `ref` is not owned."""
         counts = Counter[Instance]()
         for part in parts:
+            if any("ref" in it.modifiers for it in self._model.redefinition_chain(part.element)):
+                continue
             try:
                 counts |= Counter(it for it in self._held(part) if isinstance(it, Instance))
             except ModelError:  # its number is open
@@ -115,6 +172,12 @@ def _is_sum(expression: Expression) -> bool:
         case Operation("+", _):
             return True
     return isinstance(expression, Invocation) and expression.target.last_name == "sum"
+
+
+def _is_added(term: Term) -> bool:
+    if term.operator in ("*", "-"):
+        return any(map(_is_added, term.operands if term.operator == "*" else term.operands[:-1]))
+    return term.operator == "+"
 
 
 def _words(name: str) -> set[str]:

@@ -1,5 +1,7 @@
 """An analysis can fail, a fixed value holds, and each part is judged. Each mistake has a sound twin."""
 
+from contextlib import chdir
+
 import pytest
 
 from luncosim_runtime.verification import coverage, load_plan
@@ -28,6 +30,9 @@ def row(folder, model, measures=X, head="case: Trial\nverifies: [R]"):
         *((it, "inconclusive") for it in ("true", "1 [kg] < 2 [kg]", "v.m <= v.m", "v.m <= v.alloc")),
         *((it, "inconclusive") for it in ("v.m <= v.m + v.spare", "v.alloc - v.m >= 0 [kg]", "v.m <= v.cap or true")),
         ("sum(v.none.m) <= v.cap", "inconclusive"),
+        ("size(v.loads) >= 0", "inconclusive"),
+        *((f"size(v.loads) {it}", "pass") for it in (">= 1", "> 0", "== 2", "<= 2")),
+        *((f"size(v.none) {it}", "pass") for it in ("== 0", "<= 0", "< 1")),
         ('v.a.m + sum((v.a, v.b)->select { in p : U; p.kind == "load" }.m) <= v.cap', "inconclusive"),
         ('sum((v.a, v.b)->select { in p : U; p.kind == "Load" }.m) <= v.cap', "pass"),
         ("size((v.a, v.b)->select { in p : U; p.m > 9 [kg] }) == 0", "pass"),
@@ -58,17 +63,13 @@ def test_a_limit_that_follows_its_measure(tmp_path, limit, status):
         "part d : F { :>> e.k = 9 [m]; attribute cap = e.k; }",
     ],
 )
-def test_only_a_default_may_be_replaced(tmp_path, model):
+def test_a_redefinition_stands_unless_it_contradicts_a_formula(tmp_path, model):
     model += requirement("s.x <= d.cap")
     assert row(tmp_path, model.replace("@", "default")).status == "pass"
-    assert "is fixed with '='" in row(tmp_path, model.replace("@", "=")).reason
-    assert (
-        row(
-            tmp_path,
-            model.replace("@", "=").replace("9 [m]", "8 [m]").replace("4 [m]", "800 [cm]").replace("2 [m]", "4 [m]"),
-        ).status
-        == "pass"
-    )
+    fixed = row(tmp_path, model.replace("@", "="))
+    assert "is fixed by a formula" in fixed.reason if "2 * a" in model else fixed.status == "pass"
+    assert row(tmp_path, model.replace("@", "=").replace("2 [m]", "450 [cm]")).status == "pass"
+    assert row(tmp_path, model.replace("@", "=").replace("9 [m]", "1 [m]")).status == "fail"
 
 
 @pytest.mark.parametrize(
@@ -110,10 +111,10 @@ def test_an_analysis_of_a_definition_holds_only_for_usages_like_it(tmp_path, bod
         ("ref part it : U @ v.a;", "ref part :>> it = v.b;", "d.it.m"),
     ],
 )
-def test_a_fixed_list_or_part_is_not_replaced(tmp_path, first, second, read):
+def test_a_fixed_list_or_part_may_be_redefined(tmp_path, first, second, read):
     model = DESIGN + f"part def D {{ {first} }} part d : D {{ {second} }}"
     model += f"requirement <R> r {{ require constraint {{ {read} <= 50 [kg] }} }}"
-    assert [row(tmp_path, model.replace("@", it), "").status for it in ("default", "=")] == ["pass", "inconclusive"]
+    assert [row(tmp_path, model.replace("@", it), "").status for it in ("default", "=")] == ["pass", "pass"]
 
 
 @pytest.mark.parametrize(("mass", "status"), [(5, "pass"), (15, "unverified")])
@@ -192,3 +193,73 @@ def test_the_run_had_a_parameters_default(tmp_path, capsys, value, more, code):
 def test_a_fail_of_no_known_requirement_is_not_lost(tmp_path, capsys):
     (bench(tmp_path, 50) / "signoffs.yaml").write_text("- {requirement: R-1, status: fail, reason: broke, by: QA}")
     assert [command(capsys, it, tmp_path)[0] for it in ("verify", "coverage")] == [1, 1]
+
+
+def signed(folder, name="R"):
+    plan, fields = load_plan(folder, [folder]), {"requirement": name, "status": "pass", "reason": "ok", "by": "QA"}
+    sign(folder / "signoffs.yaml", plan.model, plan.catalog, fields)
+    return {it.id: it.status for it in coverage(load_plan(folder, [folder]), [])}[name]
+
+
+WHOLE = """part def U { attribute mass : MassValue; } part def W :> U { :>> mass = 5 [kg]; } part spare : W;
+calc def Add { in x; in y; return : MassValue = x + y; } calc def Most { in x; in y; return : MassValue = max(x, y); }
+part v { part a : U { :>> mass = 20 [kg]; } %s attribute totalMass = %s; }
+requirement <R> r { require constraint { v.totalMass <= 50 [kg] } }"""
+B, C = "part b : W;", "part c : U { :>> mass = 40 [kg]; }"
+
+
+@pytest.mark.parametrize(
+    ("parts", "total", "is_whole"),
+    [
+        (B + "part c : U;", "a.mass + b.mass", False),
+        (B + "part c : U[0..1]; part d : U[0]; part label;", "a.mass + b.mass", True),
+        (B + C, "Add(a.mass, b.mass)", False),
+        (B + C + "attribute dry = a.mass + b.mass;", "1.1 * dry", False),
+        (B + "part c : W[4]; attribute mass = a.mass + b.mass;", "1.1 * mass", True),
+        (B + C, "Most(a.mass, b.mass)", True),
+        (B, "Add(a.mass, b.mass)", True),
+        (C, "a.mass + spare.mass", False),
+        (B, "a.mass + b.mass + spare.mass", True),
+        ("part w : W[7];", "a.mass + 4 * W::mass", False),
+        ("part w : W[6];", "a.mass + 6 * W::mass", True),
+        (B + "ref " + C, "a.mass + b.mass", True),
+    ],
+)
+def test_a_total_depends_on_each_owned_part(tmp_path, parts, total, is_whole):
+    status = "pass" if is_whole else "inconclusive"
+    assert row(tmp_path, WHOLE % (parts, total), "").status == status
+    (alone := tmp_path / "signed").mkdir()
+    (alone / "m.sysml").write_text(f"package P {{ import ISQ::*; import SI::*; {WHOLE % (parts, total)} }}")
+    assert signed(alone) == status
+
+
+@pytest.mark.parametrize(("limit", "code"), [("TBD", 1), ("3", 0)])
+def test_an_open_limit_cannot_be_signed(tmp_path, capsys, limit, code):
+    (tmp_path / "twin.toml").write_text('name = "t"\n[sysml]\npaths = ["."]')
+    (tmp_path / "r.requirements.csv").write_text(f"ID,Text\nR,The cover shall weigh at most {limit} kg.\n")
+    with chdir(tmp_path):
+        assert command(capsys, "sign", "R", "--status", "pass", "--reason", "ok", "--by", "QA")[0] == 0
+        assert command(capsys, "coverage", "--fail-under", "100")[0] == code
+
+
+@pytest.mark.parametrize(("cap", "status"), [(4, "inconclusive"), (6, "pass")])
+def test_a_redefined_value_that_nothing_reads_is_tried_as_the_limit(tmp_path, cap, status):
+    model = "requirement def D { subject s : Rover; attribute cap default 9 [m]; require constraint { s.x <= 9 [m] } }"
+    assert row(tmp_path, model + f"requirement <R> r : D {{ :>> cap = {cap} [m]; }}").status == status
+
+
+@pytest.mark.parametrize(("body", "status"), [("", "pass"), (":>> m = 15 [kg];", "inconclusive")])
+def test_a_definitions_value_is_not_that_of_a_part_that_has_its_own(tmp_path, body, status):
+    model = f"part def U {{ attribute m = 5 [kg]; }} part v : U {{ {body} }} satisfy r by v;"
+    assert row(tmp_path, model + "requirement <R> r { require constraint { U::m < 9 [kg] } }", "").status == status
+
+
+def test_a_cases_own_key_is_not_lost_under_meta(tmp_path):
+    text = case_text(X, "case: Trial\nverifies: [R]\nmeta: {jira: A-1, set: {/A.k: 2}}")
+    (found,) = write_twin(tmp_path, requirement("s.x < 9 [m]"), text).diagnostics
+    assert "set is a key of a case" in found.message
+
+
+@pytest.mark.parametrize(("unit", "status"), [("m", "pass"), ("mm", "error"), ("W", "error"), ("wat", "error")])
+def test_a_measures_unit_is_its_ports(tmp_path, unit, status):
+    assert row(tmp_path, requirement("s.x < 9 [m]"), f"s.x: {{port: /A.x, unit: {unit}}}").status == status

@@ -36,10 +36,7 @@ FORMS = [
 
 
 def rows(folder, model, measures=X, head=""):
-    defs = DEFS
-    if "8 [kg]" in model or "v = light" in model:  # only a default may be replaced in a model that is to pass
-        defs = DEFS.replace("= 9", "default 9") if "cell" in model else DEFS.replace("= cell.m", "default cell.m")
-    plan = write_twin(folder, defs + model.replace("CHECK", CHECK), case_text(measures, "case: T" + head))
+    plan = write_twin(folder, DEFS + model.replace("CHECK", CHECK), case_text(measures, "case: T" + head))
     return {it.id: it for it in coverage(plan, Run(plan, {"x m": [3, 5, 4]}).feed().monitors.results("finished"))}
 
 

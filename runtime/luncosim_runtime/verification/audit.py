@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from luncosim_runtime.verification.bearing import Bearing
 from luncosim_runtime.verification.binding import Binding, Claim
 from luncosim_runtime.verification.claims import words_of
-from luncosim_runtime.verification.fingerprints import placeless, term_key
+from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree, valued
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.subjects import other_satisfiers
@@ -39,6 +39,7 @@ from luncosim_sysml.elements import (
     Expression,
     Invocation,
     Operation,
+    is_formula,
     references_in,
 )
 from luncosim_sysml.reading import Reading
@@ -256,15 +257,15 @@ class _Audit:
         world = self._world
         if read.element.role == "subject" or read.element.kind in REQUIREMENT_KINDS:
             return ""
-        for old in world.overridden(read):
+        for old in (it for it in world.overridden(read) if is_formula(it.expression)):
             value, evaluator = world.value_of(read), Evaluator(world, {})
-            if value and placeless(value.expression) == placeless(old.expression):
+            if value and is_formula(value.expression):
                 continue
             with suppress(ModelError):  # then they are not known to agree
                 if value and _are_equal(evaluator.stated(read, old), evaluator.stated(read, value)):
                     continue
             fix = "write 'default' here if it may be replaced, or make them agree"
-            return f"{read} is fixed with '=', and a redefinition gives it another value; {fix} ({old.expression.at})"
+            return f"{read} is fixed by a formula, and a redefinition gives another value; {fix} ({old.expression.at})"
         return ""
 
     def _ignored_input(self, formula: Element) -> str:

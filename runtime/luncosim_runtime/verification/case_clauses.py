@@ -14,7 +14,7 @@ from luncosim_sysml import Evaluator, Instance, ModelError, Requirement, Source
 from luncosim_sysml.free_values import FreeValues
 
 _CLAUSES = Recent[dict[Instance, list[Clause] | Verdict | None]](8)  # the trials of a study share theirs
-_TOTALS = Recent[dict[Instance, list[Suspicion]]](8)
+_TOTALS = Recent[dict[Instance, list[Suspicion | str]]](8)
 
 
 class CaseClauses:
@@ -44,7 +44,7 @@ class CaseClauses:
         assumed = self.of(it for each in requirement.walk() for it in each.assumptions if not each.problem)
         return [*assumed, *(it for each in requirement.walk() for it in self.required(each))]
 
-    def short_totals(self, requirement: Requirement) -> list[Suspicion]:
+    def short_totals(self, requirement: Requirement) -> list[Suspicion | str]:
         constraints = self._demands(requirement)
         self._totals.update((it, self._make_whole(it)) for it in constraints if it not in self._totals)
         return [found for it in constraints for found in self._totals[it]]

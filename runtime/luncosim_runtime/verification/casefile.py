@@ -33,7 +33,7 @@ CASE_KEYS = (
     *ABOUT_KEYS,
 )
 _RUN_KEYS = ("scene", "until", "complete_on", "set", "variants", "measures")
-_PORT_KEYS = ("port", "minus", "abs", "difference", "take")
+_PORT_KEYS = ("port", "minus", "abs", "difference", "take", "unit")
 _EVENT_TAKES: tuple[Take, ...] = get_args(EventTake)
 _PORT_TAKES: tuple[Take, ...] = get_args(PortTake)
 MEASURE_KEYS = (*_PORT_KEYS, "from", "to", "while", *_EVENT_TAKES, "column", *ABOUT_KEYS)
@@ -209,7 +209,8 @@ def _measure(node: YamlNode, epoch: Callable[[], float | None]) -> Measure:
     if "abs" in keys and keys["port"].is_list and not keys["abs"].flag():
         raise keys["abs"].problem("a list of ports gives its norm, which has no sign; name one port, or remove 'abs'")
     norm = ("abs" in keys and keys["abs"].flag()) or ("port" in keys and keys["port"].is_list)
-    return Measure(node.name, node.at, ports, minus, norm, True if minus else difference, take, window=window)
+    unit = keys["unit"].text() if "unit" in keys else ""
+    return Measure(node.name, node.at, ports, minus, norm, bool(minus) or difference, take, window=window, unit=unit)
 
 
 def _take(node: YamlNode) -> Take:

@@ -206,7 +206,8 @@ class _Reviewer:
         if not spares or not any(it in self._measures for it in self._reads[requirement]):
             return []
         used = self._generals(self._read_by(claim.constraint for claim in claims))
-        used.update(features_read(self._model, {it.element.label for it in spares}))
+        read = set(features_read(self._model, {it.element.label for it in spares}, or_redefined=False))
+        spares = [it for it in spares if read.isdisjoint(self._model.redefinition_chain(it.element))]
         return [it for it in spares if it.element not in used and _dimension(self._world, it) is not None]
 
     def _may_limit(self, spare: Instance) -> bool:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from luncosim_core.readings import ClauseResult, RequirementResult
 from luncosim_runtime.verification.overlaps import measured_against
 from luncosim_runtime.verification.plan import Plan
-from luncosim_runtime.verification.refutations import refutation
+from luncosim_runtime.verification.refutations import refutation, unsettled
 from luncosim_runtime.verification.row_terms import own_figures, unused_cells
 from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.statements import own_methods
@@ -115,7 +115,7 @@ def _signed(plan: Plan, element: Element, row: RequirementResult, by_case: _Rows
         row = signed(row, plan.signoffs[element], element in plan.verifiers, own_methods(plan)[element])
         if row.elsewhere and (refuted := refutation(plan, element)):
             return replace(refuted, reason=f"the model refutes it, whatever was signed: {refuted.reason}")
-        if row.elsewhere and (why := measured_against(plan, element, by_case)):
+        if row.elsewhere and (why := measured_against(plan, element, by_case) or unsettled(plan, element)):
             return replace(row, status="inconclusive", reason=why, elsewhere=False)
     if row.status == "pass" and (denial := plan.parts.denial(element)):
         reason = f"the model says 'not satisfy'; remove that if it no longer holds ({denial.at})"

@@ -30,6 +30,7 @@ from luncosim_runtime.verification.requirement_text import RequirementText
 from luncosim_runtime.verification.rereadings import is_of_whole_log
 from luncosim_runtime.verification.scene_values import SceneValues, other_prims
 from luncosim_runtime.verification.series import series_of
+from luncosim_runtime.verification.short_totals import total_doubts
 from luncosim_runtime.verification.spare_limits import spare_limits
 from luncosim_runtime.verification.suspicions import Asked, asked_of
 from luncosim_runtime.verification.tautologies import cannot_fail
@@ -213,10 +214,7 @@ class CaseJudge:
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._ports.resolved), *unreachable_limits(clauses, self.probes))
         untested += (*idle_sizes(clauses, self.probes), *self._texts[requirement].contradictions(clauses, self._spare))
-        fixed = (it for it in self._clauses.short_totals(requirement) if not it.clause.measures)
-        untested += tuple(
-            f"{it.what}, which would break the limit; {it.fix}" for it in fixed if it.clause.evaluate({})[0].false
-        )
+        untested += tuple(total_doubts(self._clauses.short_totals(requirement)))
         required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
         checks = [self._check(part, assumed) for part in required]
         self.doubts.foregone.group([it.body for it in checks if isinstance(it.body, ClauseWatch)])
@@ -266,7 +264,9 @@ class CaseJudge:
         if not (clauses := self._clauses.required(requirement)):
             return ()
         assumed = self._clauses.of(requirement.assumptions)
-        totals = tuple(it for it in self._clauses.short_totals(requirement) if it.clause.measures)
+        totals = [
+            it for it in self._clauses.short_totals(requirement) if not isinstance(it, str) and it.clause.measures
+        ]
         asked = self._ask(self._texts[requirement].words, clauses, assumed, self.probes, unread)
         is_doubted = any(map(_is_doubt, self.checks[requirement]))
         tighter = self._texts[requirement].tighter_limits(clauses, is_doubted=is_doubted)

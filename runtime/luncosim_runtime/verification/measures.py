@@ -1,7 +1,7 @@
 """What a case file says about where a feature's values come from."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from luncosim_core.diagnostics import Location
@@ -72,6 +72,7 @@ class Measure:
     take: Take = ""
     event: EventName | None = None
     window: Window = WHOLE_RUN
+    unit: str = field(default="", compare=False, repr=False)  # what the file says that its ports are in
 
     @property
     def ends_itself(self) -> bool:

@@ -95,6 +95,10 @@ class YamlNode:
                 raise child.problem(f"{key} is also given on line {found[key].at.line}; remove one", "duplicate-key")
             if known is not None and key in known and key in ABOUT_KEYS and key != _META and child.is_mapping:
                 raise child.problem(f"{key} holds keys, which nothing would read; give it text, or unindent them")
+            if known is not None and key == _META and key in known and child.is_mapping:
+                for inner in (it for name, it in child.mapping().items() if name in known and name not in ABOUT_KEYS):
+                    what = f"{inner.name} is a key of {self.name}, and nothing reads it under {_META}"
+                    raise inner.problem(f"{what}; unindent it, or give it another name")
             if known is not None and key not in known:
                 hint = advice(key, known, f"use {', '.join(known)}")
                 hint += f". Keys of your own go under '{_META}:'" * (_META in known)

@@ -1,5 +1,6 @@
 """A scene's ports by name, and why those that a check reads may not bear it out."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +19,13 @@ from luncosim_sysml.quantities import ONE
 _HAIR = 1e-3  # of a tick
 
 
+def _is_same(unit: str, other: str) -> bool:
+    with suppress(UnitError):
+        one, two = parse_unit(unit or "1"), parse_unit(other)
+        return (one.dimension, one.offset) == (two.dimension, two.offset) and math.isclose(one.scale, two.scale)
+    return unit == other
+
+
 class Ports:
     def __init__(self, ports: Sequence[PortInfo], facts: SceneFacts | None = None) -> None:
         self.facts = facts or SceneFacts()
@@ -34,6 +42,14 @@ class Ports:
             near = [port.name for port in self._ports if port.prim == prim] or [port.name for port in self._ports]
             hint = self.facts.origins.why_portless(prim) or advice(name, near, "name one as /Prim/Path.port")
             raise ModelError("missing-port", f"the scene has no port {name}; {hint}", measure.at)
+        if (
+            measure.unit
+            and name in measure.ports
+            and not _is_same(own := self._ports[self._slots[name]].unit, measure.unit)
+        ):
+            what = f"{name} is in {own}" if own else f"{name} has no unit"
+            fix = "'unit' converts nothing, so correct it or the port"
+            raise ModelError("unit-mismatch", f"{what}, but the measure says {measure.unit}; {fix}", measure.at)
         return self._slots[name]
 
     def unit(self, slot: int) -> Unit | None:

@@ -10,6 +10,8 @@ from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.monitors import Monitors
 from luncosim_runtime.verification.plan import Case, Plan
+from luncosim_runtime.verification.row_terms import open_terms
+from luncosim_runtime.verification.short_totals import short_totals, total_doubts
 from luncosim_sysml import CaseInstances, Element, Expander, Instance, ModelError
 
 
@@ -23,6 +25,20 @@ def refutation(plan: Plan, element: Element) -> RequirementResult | None:
             if row.status == "fail" and (row.name, row.line) == (element.qualified_name, element.at.line):
                 return row
     return None
+
+
+@lru_cache(maxsize=4096)
+def unsettled(plan: Plan, element: Element) -> str:
+    """Why nobody can yet say that it holds: its limit is open, or a total that it reads is not whole."""
+    if element.imported:
+        return next(open_terms(element.doc, element.imported), "")
+    worlds = list(_worlds(plan, element))
+    for world in worlds[1:] or worlds:
+        for requirement in Expander(world, plan.catalog).declared(element):
+            for constraint in requirement.constraints:
+                for why in total_doubts(short_totals(world, {}, constraint)):
+                    return why
+    return ""
 
 
 def _worlds(plan: Plan, element: Element) -> Iterator[CaseInstances]:

@@ -68,6 +68,12 @@ def open_text(text: str) -> Iterator[str]:
         yield f"its text says {found[0]}, so no criterion can stand for it yet; settle that in the requirement"
 
 
+def open_terms(text: str, imported: Imported) -> Iterator[str]:
+    yield from open_text(text)
+    for cells in map(_without_nominal, imported.terms):
+        yield from _open_limits(cells)
+
+
 def own_figures(text: str, imported: Imported) -> Iterator[str]:
     """What a parent that has no criterion of its own asks for. Its children may be about other things."""
     yield from open_text(text)

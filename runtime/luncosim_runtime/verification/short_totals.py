@@ -1,6 +1,6 @@
 """Totals that leave out a part. That counts only if a limit would break with the part added."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from luncosim_runtime.verification.clauses import split
 from luncosim_runtime.verification.rereadings import Suspicion
@@ -10,12 +10,21 @@ from luncosim_sysml.totals import WholeTotals
 
 def short_totals(
     world: CaseInstances, sources: Mapping[Instance, Source | ModelError], constraint: Instance
-) -> list[Suspicion]:
-    """The constraint's clauses with its totals made whole, or none if they are whole already."""
+) -> list[Suspicion | str]:
+    """The constraint's clauses with its totals made whole, or none if they are whole already. Text is a doubt."""
     evaluator = WholeTotals(world, sources)
     try:
         term = evaluator.condition(constraint)
         clauses = split(term) if term and evaluator.added else []
     except ModelError:  # judging the constraint as written says why
         return []
-    return [Suspicion(it, evaluator.omissions, evaluator.FIX) for it in clauses]
+    return [*(Suspicion(it, evaluator.omissions, evaluator.FIX) for it in clauses), *evaluator.unknown[:1]]
+
+
+def total_doubts(found: Iterable[Suspicion | str]) -> Iterator[str]:
+    """Those that need no run."""
+    for it in found:
+        if isinstance(it, str):
+            yield it
+        elif not (it.clause.measures or it.clause.unbound) and it.clause.evaluate({})[0].false:
+            yield f"{it.what}, which would break the limit; {it.fix}"

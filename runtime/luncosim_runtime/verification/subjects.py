@@ -1,7 +1,7 @@
 """A requirement that a part satisfies is judged on that part's own values, as if its subject were bound to it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from luncosim_runtime.verification.occurrences import is_several
@@ -74,6 +74,8 @@ def other_satisfiers(
     A piece of the subject only answers for the requirement, and a whole stands for the subjects that it holds.
     """
     subject, credited = world.with_role(requirement.instance, "subject"), requirement.credited
+    if credited and not subject:
+        yield from _read_from_its_type(world, satisfiers.each(world, credited), reads)
     if not (subject and credited):
         return
     judged, declared = world.follow(subject), world.with_role(world.instance_of(credited), "subject")
@@ -91,6 +93,15 @@ def other_satisfiers(
         for each in held or [part] * types.isdisjoint(world.model.lineage(part.element)):
             fix = "make that part the subject, with the subject's type, or correct the 'satisfy'"
             yield from _own_value(world, reads, judged, each, fix)
+
+
+def _read_from_its_type(world: CaseInstances, parts: Iterable[Instance], reads: Sequence[Instance]) -> Iterator[str]:
+    """`Rover::mass` is not the mass of a rover that has its own."""
+    around = dict.fromkeys(outer for it in reads for outer in it.ancestors())
+    for part in (it for it in parts if it not in around and world.is_part(it)):
+        for general in around:
+            if general.element.is_definition and general.element in world.model.lineage(part.element):
+                yield from _own_value(world, reads, general, part, "give the requirement a subject, and read that")
 
 
 def _own_value(
