@@ -235,7 +235,7 @@ def test_a_total_depends_on_each_owned_part(tmp_path, parts, total, is_whole):
 
 @pytest.mark.parametrize(("limit", "code"), [("TBD", 1), ("3", 0)])
 def test_an_open_limit_cannot_be_signed(tmp_path, capsys, limit, code):
-    (tmp_path / "twin.toml").write_text('name = "t"\n[sysml]\npaths = ["."]')
+    write_mission(tmp_path, "", {})
     (tmp_path / "r.requirements.csv").write_text(f"ID,Text\nR,The cover shall weigh at most {limit} kg.\n")
     with chdir(tmp_path):
         assert command(capsys, "sign", "R", "--status", "pass", "--reason", "ok", "--by", "QA")[0] == 0
