@@ -278,6 +278,10 @@ class ModelGroup:
                 found.append((machine.instance.path, named))
         return found
 
+    def settling(self) -> dict[str, float]:
+        """By path, how many of each model's longest time constant fit in a period. Infinite if it has no state."""
+        return {it.machine.instance.path: it.decay * self._period_s for it in self._members}
+
     def close(self) -> None:
         """Nothing lives outside this process."""
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.machine import Machine
-from luncosim_runtime.modelica.propagators import fastest_rate, propagator_table
+from luncosim_runtime.modelica.propagators import modes, propagator_table
 from luncosim_runtime.modelica.refiner import Refiner
 from luncosim_runtime.modelica.watching import SAMPLE_COUNT, Watch
 
@@ -54,7 +54,17 @@ class Member:
         """Its fastest rate when it was last frozen. With a delay, or samples of its own within a period, it has any."""
         if self.streak and self.machine.has_samples:
             return inf
-        return fastest_rate(self.jacobian.results["jacobian"].tobytes()) if self.jacobian else inf
+        return max(map(abs, self._modes()), default=0.0) if self.jacobian else inf
+
+    @property
+    def decay(self) -> float:
+        """The rate at which its slowest state settled when it was last frozen. It is 0 where that is not known."""
+        if self.machine.has_samples or self.machine.program.delays:
+            return 0.0
+        return min((-it.real for it in self._modes()), default=0.0) if self.machine.program.states else inf
+
+    def _modes(self) -> tuple[complex, ...]:
+        return modes(self.jacobian.results["jacobian"].tobytes()) if self.jacobian else ()
 
     def load(self, values: Values, state: Values) -> None:
         """Give the machine its inputs from the ports, and its state from the group's."""

@@ -42,10 +42,10 @@ def propagator_table(fusion: Fusion, jacobian: bytes, step: float) -> Values:
 
 
 @lru_cache(maxsize=256)
-def fastest_rate(jacobian: bytes) -> float:
-    """Of its modes, per second."""
+def modes(jacobian: bytes) -> tuple[complex, ...]:
+    """Its eigenvalues, per second."""
     entries = np.frombuffer(jacobian)
-    return float(np.abs(np.linalg.eigvals(entries.reshape(isqrt(len(entries)), -1))).max()) if jacobian else 0.0
+    return tuple(np.linalg.eigvals(entries.reshape(isqrt(len(entries)), -1)).tolist()) if jacobian else ()
 
 
 def frozen_jacobian(fusion: Fusion, table: Values) -> bytes:

@@ -14,6 +14,7 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
+from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.script_doubts import check_margins
 from luncosim_runtime.run.script_trials import Finding, tried
@@ -33,16 +34,20 @@ def with_details(
     lateness: Lateness,
     overshoots: Overshoots,
     unexercised: Mapping[str, str],
+    extremes: Extremes,
 ) -> list[Judged]:
     """`rows` are the run's results."""
     mission = setup.assembly.mission
     clauses: dict[_Key, dict[str, ClauseMargin]] = defaultdict(dict)
     late: dict[_Key, dict[str, float]] = defaultdict(dict)
+    motion: dict[_Key, dict[str, float]] = defaultdict(dict)
     for (case, element), margins in setup.monitors.margins().items():
         key = case, element.qualified_name, element.at.line
         for clause, (it, interval, reading) in margins.items():
             if all(map(math.isfinite, (it.observed, it.limit, it.margin))):
                 clauses[key][str(clause)] = ClauseMargin(it.observed, it.relation, it.limit, it.margin, it.unit)
+                if reading and math.isfinite(span := extremes.span(reading.slot) * abs(reading.scale)):
+                    motion[key][str(clause)] = span
                 amount = _late(interval, lateness, mission.tick_s) if interval else 0.0
                 if amount := overshoots.of(reading, mission.tick_s) if reading else amount:
                     late[key][str(clause)] = amount
@@ -61,6 +66,7 @@ def with_details(
                 late=late[key],
                 unseen=unseen.get(key, ""),
                 unexercised=idle.get(key, ""),
+                motion=motion[key],
             ),
         )
         for key, row in keyed

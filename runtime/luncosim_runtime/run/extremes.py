@@ -57,6 +57,9 @@ class Extremes:
             first, last = ticks[np.flatnonzero(rows[:, flag] < 1)[[0, -1]]].tolist()
             self.down[flag] = self.down.get(flag, (first, last))[0], last
 
+    def span(self, slot: int) -> float:
+        return float(self.high[slot]) - float(self.low[slot])
+
     def has_moved(self, slot: int, end: float) -> bool:
         """By that tick. A run may go on after one of its cases has ended."""
         return bool(self.moved_at[slot] <= math.ceil(end))

@@ -243,6 +243,7 @@ class AssemblyFacts(SceneFacts):
             return ""
         inputs = {slot for stage in self.stages_behind(sources) for slot in stage.inputs}
         late = self._resolution.late_command(inputs, max(reliance.ends))
+        late = late or self._resolution.stiff_loop(sources, self.observed.settling())
         return late or self._resolution.doubt(reliance, self.graph.named if reliance.is_polled else ())
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:

@@ -48,6 +48,7 @@ class Observed:
         self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int, bool], Sequence[tuple[Named, float]]] = lambda _slot, _peaks: ()
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
+        self.settling: Callable[[], dict[str, float]] = dict  # of each model, its time constants in a period
         self.broken: list[Notice] = []  # the warning-level asserts
         mechanics = assembly.mission.mechanics
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]

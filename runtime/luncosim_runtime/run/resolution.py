@@ -6,7 +6,7 @@ jump is still on its way when a window closes. Times are in ticks.
 """
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from itertools import permutations
+from itertools import chain, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.translate.graphs import components
 from luncosim_runtime.preflight import Assembly
-from luncosim_runtime.preflight.flow import Stepper
+from luncosim_runtime.preflight.flow import Flow, Stepper
 from luncosim_runtime.verification.facts import Reliance
 
 _ROOM = 2  # a margin moves in step with a delay only while that is well inside the pulse
@@ -41,7 +41,7 @@ class _Routes:
         self._behind: dict[Stepper, dict[int, _Ways]] = {}
 
     def to(self, slots: Iterable[int]) -> dict[int, _Ways]:
-        for stepper in () if self._behind else self._sources_first():
+        for stepper in () if self._behind else chain.from_iterable(_loops(self._flow, self._sources_of)):
             self._behind[stepper] = self._through(stepper)
         return self._ways(slots)
 
@@ -61,13 +61,6 @@ class _Routes:
             for slot, it in self._ways(stepper.inputs).items()
         }
 
-    def _sources_first(self) -> list[Stepper]:
-        flow = self._flow
-        place = {stepper: at for at, stepper in enumerate(flow.steppers)}
-        feeding = ((flow.producer.get(slot) for slot in self._sources_of(it.inputs)) for it in flow.steppers)
-        needs = [[place[stepper] for stepper in each if stepper] for each in feeding]
-        return [flow.steppers[at] for group in components(needs) for at in group]
-
 
 class Resolution:
     def __init__(
@@ -79,6 +72,8 @@ class Resolution:
         def delays(slot: int) -> bool:
             return assembly.flow.producer[slot].path not in sampled  # a sampled program's delay is the design's own
 
+        loops = _loops(assembly.flow, sources_of)
+        self._loops = [loop for loop in loops if len(loop) > 1 and sampled.isdisjoint(it.path for it in loop)]
         self._all = _Routes(assembly, jumps, sources_of, delays)
         self._direct = _Routes(assembly, jumps, sources_of, lambda slot: delays(slot) and slot not in inert)
 
@@ -96,6 +91,26 @@ class Resolution:
         """A model takes a command in the step after it, so one at the last tick is never felt."""
         late = (it for it in sorted(inputs) if abs(self._jumps.first_given.get(it, -np.inf) - end) < SHARP)
         return next((f"{self._name(it)} is first set as the case ends; lengthen the case" for it in late), "")
+
+    def stiff_loop(self, slots: Iterable[int], settling: Mapping[str, float]) -> str:
+        """Stores that each settle on the other's held value move at the pace of the steps, if nothing slower is there.
+
+        `settling` has how many of each model's longest time constant fit in its period.
+        """
+        for loop in self._loops:
+            counts = {it.path: settling.get(it.path, 0.0) for it in loop}
+            stores = sorted(path for path, count in counts.items() if count < np.inf)
+            if len(stores) > 1 and min(counts.values()) > 1 and self._feeds(loop[0], slots):
+                what = f"{stores[0]} and {stores[1]} feed each other, and settle within one step"
+                return f"{what} (one model or network would solve them together)"
+        return ""
+
+    def _feeds(self, stepper: Stepper, slots: Iterable[int]) -> bool:
+        producer, found, pending = self._assembly.flow.producer, set[Stepper](), set(slots)
+        while fresh := {producer[slot] for slot in self._sources_of(pending) if slot in producer} - found:
+            found |= fresh
+            pending = {slot for it in fresh for slot in it.inputs}
+        return stepper in found
 
     def doubt(self, reliance: Reliance, polled: Iterable[int]) -> str:
         """`polled` has the ports that scripts read, if the check counts on a script's event."""
@@ -160,6 +175,14 @@ class Resolution:
 
     def _name(self, slot: int) -> str:
         return self._assembly.ports[slot].info.name
+
+
+def _loops(flow: Flow, sources_of: _Sources) -> list[list[Stepper]]:
+    """Those that feed each other, sources first. One that is in no loop stands alone."""
+    place = {stepper: at for at, stepper in enumerate(flow.steppers)}
+    feeding = ((flow.producer.get(slot) for slot in sources_of(it.inputs)) for it in flow.steppers)
+    needs = [[place[stepper] for stepper in each if stepper] for each in feeding]
+    return [[flow.steppers[at] for at in group] for group in components(needs)]
 
 
 def _next_reading(ticks: Values, ways: _Ways) -> Values:

@@ -268,7 +268,13 @@ class Run:
     def _detailed(self, rows: Sequence[RequirementResult]) -> list[Judged]:
         its = self.simulation
         found = with_details(
-            self.setup, rows, its.master.strides.any_taken, its.world.lateness, its.overshoots, its.unexercised
+            self.setup,
+            rows,
+            its.master.strides.any_taken,
+            its.world.lateness,
+            its.overshoots,
+            its.unexercised,
+            self.setup.facts.observed.extremes,
         )
         found = with_script_details(self.setup, found, its.scripts, its.world.conduct)
         return [replace(it, detail=replace(it.detail, ended_badly=bool(self._last_fault))) for it in found]

@@ -12,6 +12,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult
 _DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
 _CAUTION = 8  # the finer run's own error is taken for this many times what its shorter step suggests
 _TICK = "the tick"
+_LEAP = 2  # a value that the finer run multiplies by more than this has not begun to settle
 _ROUNDING = 1e-10  # of the numbers that are compared
 _LEAST_ROUNDING = 1e-13  # for a limit of zero
 
@@ -38,11 +39,14 @@ class Shift(Struct, frozen=True):
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
-    shared = ((key, it) for key, it in plain.clauses.items() if key in finer.clauses)
-    return {key: _shift(it, finer.clauses[key], finer.ratio, finer.late.get(key, 0.0)) for key, it in shared}
+    return {
+        key: _shift(it, finer.clauses[key], finer.ratio, finer.late.get(key, 0.0), plain.motion.get(key, math.inf))
+        for key, it in plain.clauses.items()
+        if key in finer.clauses
+    }
 
 
-def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float) -> Shift:
+def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float, motion: float) -> Shift:
     margin = finer.margin
     if finer.unit != plain.unit:  # another alternative of an `or` has the most room
         margin *= (abs(plain.limit) or 1.0) / (abs(finer.limit) or 1.0)
@@ -51,7 +55,13 @@ def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float) 
     doubles = finer.unit == plain.unit and math.isclose(finer.observed, ratio * plain.observed, rel_tol=0.1)
     moved = moved if moved > noise else 0.0
     # Halving a step takes away only half of an error that is in proportion to it.
-    return Shift(plain, margin, moved, moved + moved * min(1, _CAUTION / ratio) + late, doubles)
+    left = min(1, _CAUTION / ratio)
+    if 0 < margin < plain.margin and finer.unit == plain.unit:
+        # Its error is not yet shrinking with the step, so it may grow as many times again.
+        pairs = (abs(finer.observed), abs(plain.observed)), (motion + moved, motion)
+        growth = min(ratio, max(new / old if old else math.inf for new, old in pairs))
+        left = growth if growth > _LEAP else left
+    return Shift(plain, margin, moved, moved + moved * left + late, doubles)
 
 
 def checked(plain: Judged, finer: Judged) -> RequirementResult:
