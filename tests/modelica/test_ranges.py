@@ -2,6 +2,7 @@
 
 import casadi as ca
 import numpy as np
+import pytest
 
 from luncosim_runtime.modelica import intervals
 from luncosim_runtime.modelica.ranges import output_of
@@ -61,7 +62,7 @@ def state(start, rate):
 
 FRACTIONS = [
     "Real y#(min = 0, max = 1) = u;", "Real y# = max(0, min(1, u));", "Real y# = min(max(u, 0), 1);",
-    "Real y# = E / cap;",
+    "Real y# = E / cap;", "Real y# = if u > 2 then 1 else 0;",
     "Real y# = 1 - E / cap;", "Real y# = max(0, E / cap);", "Real y# = E / (1000 * big);",
     "Real s# = E / cap, y# = s#;",
     state(0.9, "der(y#) = -P / (cap * 3600)"), state("eta", "der(y#) = (eta * P - P) / cap / 3600"),
@@ -73,7 +74,7 @@ OTHERS = [
     "Real y# = E / P;", "Real y# = u * E / cap;", "Real y# = 100 * max(0, min(1, u));", "Real y# = 0.7;",
     "Real y# = if time > 1 then 80 else E / cap;", "Real y# = 50 + E / cap;", "Real y# = max(20, E / cap);",
     state(90, "der(y#) = -P / J"), state(0, "der(y#) = 100 * P / J"), state(0, "der(y#) = P / (36 * cap)"),
-    state(0.5, "der(y#) = 0.1"),
+    state(0.5, "der(y#) = 0.1"), "Real y# = if u > 2 then 100 else 0;",
 ]  # fmt: skip
 
 
@@ -83,3 +84,20 @@ def test_a_model_shows_what_is_a_fraction():
     cases = FRACTIONS + OTHERS
     model = compiled(head + "".join(it.replace("#", str(at)) for at, it in enumerate(cases)))
     assert [it for at, it in enumerate(cases) if model.variables[f"y{at}"].is_fraction != (it in FRACTIONS)] == []
+
+
+@pytest.mark.parametrize(
+    ("test", "moves"),
+    [
+        ("x + max(0, u) == 300", True),
+        ("2 * (x - min(u, 1)) == 300", True),
+        ("x == max(x, 0)", False),
+        ("max(0, x) + u == 0", False),
+        ("x * max(0, u) == 0", False),
+    ],
+)
+def test_a_clamp_on_one_term_does_not_hold_a_sum_still(test, moves):
+    head = "model M input Real u = 0; Real x(start = 0, fixed = true); Integer n(start = 0, fixed = true);"
+    model = compile_texts(f"{head} equation der(x) = 1; when {test} then n = 1; end when; end M;")["M"]
+    assert isinstance(model, Exception) == moves
+    assert ("misses the moment" in str(model)) == moves

@@ -22,7 +22,17 @@ MODEL = """model A parameter Real stop = 0, top = 5, rating = 3; Real x(start = 
 end A;"""
 WIRED = """model B input Real u; output Real y = 2 * u, floored = max(0, u), cut = min(u, 0.5);
   output Real command = min(50, max(0, 100 * (1 - u))); end B;"""
-FILES = {"A.mo": MODEL, "B.mo": WIRED}
+STOPPED = """model C parameter Real w = 300, top = 1; output Real x(start = 0, fixed = true),
+  left(start = 10, fixed = true), soc(start = 0.9, fixed = true), own(start = 0.9, fixed = true),
+  turn(start = 0, fixed = true), slow(start = 0, fixed = true), n(start = 0, fixed = true);
+  output Real wrapped = mod(w * time + 180, 360) - 180, angle = 57.3 * atan2(sin(w * time / 99), cos(w * time / 99));
+  output Real sine = sin(x), arc = acos(cos(x)), saw = mod(time, 1), wave = sin(w * time / 99), lit = 100 * cos(x);
+  output Boolean cool = x < 1, late = time > 1;
+  equation der(x) = 1; der(turn) = w; der(left) = if left > 0 then -w else 0; der(slow) = if slow < 9 then 1 else 0;
+  der(soc) = (if soc >= 1 and w > 0 or soc <= 0 and w < 0 then 0 else w) / 900; der(own) = if own < top then 1 else 0;
+  when turn >= 360 then reinit(turn, 0); end when; when x > 1 and pre(n) > 0 then n = pre(n) + 1; end when;
+end C;"""
+FILES = {"A.mo": MODEL, "B.mo": WIRED, "C.mo": STOPPED}
 
 
 def says(folder, constraint, measure, why, more=""):
@@ -82,3 +92,32 @@ def test_an_event_that_could_not_come(tmp_path, port):
 def test_a_clamp_is_followed_through_wires(tmp_path, source, port, constraint, why):
     wired = program("B", "B.mo", f"float inputs:u.connect = </A.outputs:{source}>")
     says(tmp_path, constraint, f"port: /B.{port}", why, wired)
+
+
+@pytest.mark.parametrize(
+    ("port", "constraint", "why"),
+    [
+        ("turn", "s.x <= 540", "came to 360, where the equations of /C.turn (C.mo:3)"),
+        ("wrapped", "s.x <= 270", "from -180 to 180"),
+        ("angle", "s.x <= 270", "from -180.013 to 180.013"),
+        ("sine", "s.x <= 5", "from -1 to 1"),
+        ("arc", "s.x <= 5", "from 0 to 3.14159"),
+        ("left", "s.x >= -0.001", "came to 0,"),
+        ("soc", "s.x <= 1.005", "came to 1,"),
+        ("x, while: /C.cool", "s.x <= 1.5", "at most 1 whenever /C.cool (C.mo:6) is up"),
+        ("n", "s.x <= 0", "is 0 in any run"),
+        ("arc", "s.x <= 3", ""),
+        ("saw", "s.x <= 2", ""),
+        ("wave", "s.x <= 2", ""),
+        ("lit", "s.x <= 150", ""),
+        ("soc, take: last", "s.x >= 0.99", ""),
+        ("soc", "s.x >= 0.5 and s.x <= 1.005", ""),
+        ("soc", "s.x <= 1.5", ""),
+        ("own", "s.x <= 1.005", ""),
+        ("slow", "s.x <= 9.01", ""),
+        ("x, while: /C.cool", "s.x >= -1", ""),
+        ("x, while: /C.late", "s.x <= 3", ""),
+    ],
+)
+def test_a_wrap_a_stop_or_a_flag_of_the_models_own(tmp_path, port, constraint, why):
+    says(tmp_path, constraint, f"port: /C.{port}", why, program("C", "C.mo"))

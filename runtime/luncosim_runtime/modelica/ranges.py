@@ -24,6 +24,7 @@ _RELATIONS = (ca.OP_LT, ca.OP_LE, ca.OP_EQ, ca.OP_NE)
 _LOGIC = (ca.OP_NOT, ca.OP_AND, ca.OP_OR)
 _BOUNDED = (ca.OP_SQ, ca.OP_SQRT, ca.OP_EXP, ca.OP_TANH, ca.OP_SIGN, ca.OP_COSH, ca.OP_POW, ca.OP_CONSTPOW)
 _WAVES = (ca.OP_SIN, ca.OP_COS, ca.OP_ASIN, ca.OP_ACOS, ca.OP_ATAN, ca.OP_ATAN2, ca.OP_FMOD, intervals.MOD)
+_SCALINGS = (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL, ca.OP_DIV, ca.OP_NEG, ca.OP_TWICE)
 
 _Node = tuple[int, tuple[int, ...]]  # an operation, and the earlier nodes that it takes
 _Case = Mapping[int, Interval]
@@ -33,7 +34,7 @@ class _Formulas:
     def __init__(self, model: CompiledModel) -> None:
         function, program = model.function("formulas"), model.program
         arguments = function.sx_in()
-        self.outputs, self.definitions, self.starts = function.call(arguments)
+        self.outputs, self.definitions, self.starts, self.halts, self.resets, self.firsts = function.call(arguments)
         self.time = arguments[0].element_hash()
         self.inputs, self.discretes, self.held = (
             {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:4]
@@ -42,14 +43,15 @@ class _Formulas:
         self.shaping = [it for it in program.declared if it.name in model.structural]
 
 
-_formulas = lru_cache(maxsize=64)(_Formulas)
+formulas_of = lru_cache(maxsize=64)(_Formulas)
 
 
 class Output:
     """The part of a model that one output is computed from."""
 
-    def __init__(self, model: CompiledModel, name: str) -> None:
-        self._model, self._formulas = model, _formulas(model)
+    def __init__(self, model: CompiledModel, name: str, condition: SX | None = None) -> None:
+        """With a condition, that is what is worked out, and `edges` tells how it hangs on the output."""
+        self._model, self._formulas = model, formulas_of(model)
         self._nodes: list[_Node] = []
         self._known: dict[object, int] = {}
         self._numbers: dict[int, Values] = {}
@@ -58,7 +60,8 @@ class Output:
         self.inputs: dict[int, str] = {}
         self._timed: set[int] = set()  # the time, and formulas of it
         self._pending: list[tuple[int, int]] = []
-        self._root = self._node(self._formulas.outputs[self._formulas.places[name]], 0)
+        self._value = self._node(self._formulas.outputs[self._formulas.places[name]], 0)
+        self._root = self._value if condition is None else self._node(condition, 0)
         for node, at in self._pending:
             self._held[node] = self._node(self._formulas.starts[at], 0), self._node(self._formulas.definitions[at], 0)
         self._is_stub = self._root in self._numbers and (
@@ -77,10 +80,43 @@ class Output:
 
     def uses(self, operations: set[int]) -> bool:
         """Whether its value is made with one of those. The rounding inside a `mod` does not count."""
-        needed = {self._root}
-        for node in range(self._root, -1, -1):
+        return any(self._nodes[it][0] in operations for it in self._behind(self._root))
+
+    def _behind(self, last: int) -> set[int]:
+        needed = {last}
+        for node in range(last, -1, -1):
             needed.update(self._nodes[node][1] if node in needed else ())
-        return any(self._nodes[it][0] in operations for it in needed)
+        return needed
+
+    def folded(self) -> Values:
+        """Its range if it is a `mod` or an angle, in any scale, or a bare sine or cosine, and no profile in time."""
+        node = self._root
+        while self._nodes[node][0] in _SCALINGS:
+            if len(moving := [it for it in self._nodes[node][1] if it not in self._numbers]) != 1:
+                return ANY
+            (node,) = moving
+        operation = self._nodes[node][0]
+        is_by_parameter = operation in (ca.OP_FMOD, intervals.MOD) and self._nodes[node][1][1] not in self._numbers
+        if operation not in _WAVES or is_by_parameter:
+            return ANY
+        leaves = {it for it in self._behind(node) if self._nodes[it][0] == _LEAF and it not in self._numbers}
+        leaves -= {*self._timed, self._known.get("clock")}
+        if operation in (ca.OP_SIN, ca.OP_COS):
+            is_folded = node == self._root and bool(leaves) and (node not in self._timed or bool(self.inputs))
+        else:
+            is_folded = bool(leaves)
+        found = self._evaluate(self._numbers, {}, False, bound_waves=True) if is_folded else None
+        return found[self._root] if found else ANY
+
+    def edges(self) -> list[float]:
+        """The numbers that the condition compares the output with."""
+        pairs = (operands for operation, operands in self._nodes if operation in _RELATIONS and self._value in operands)
+        return sorted({self._numbers[it][0][0] for pair in pairs for it in pair if it in self._numbers})
+
+    def may_hold(self, cell: Interval) -> bool:
+        """The condition, while the output lies in there."""
+        self._work = 0
+        return any(it[self._root] != ZERO for it in self._cases(self._numbers, {self._value: cell}, False))
 
     def range(self, given: Callable[[str], Values], until: float, *, as_written: bool) -> Values:
         """`given` says what each input can be, in a run of that many seconds."""
@@ -142,7 +178,9 @@ class Output:
                 found = next(((it, 0.0) for it in tested if intervals.truths(values[it]) == EITHER), found)
         return found
 
-    def _evaluate(self, leaves: Mapping[int, Values], case: _Case, as_written: bool) -> list[Values] | None:
+    def _evaluate(
+        self, leaves: Mapping[int, Values], case: _Case, as_written: bool, *, bound_waves: bool = False
+    ) -> list[Values] | None:
         """None if the case cannot arise."""
         self._work += len(self._nodes)
         values: list[Values] = []
@@ -151,6 +189,8 @@ class Output:
             taken, narrow = [values[it] for it in operands], [tested[it] for it in operands]
             if operation == _LEAF:
                 found = bounded = leaves.get(node, ANY)
+            elif as_written and operation in _RELATIONS and self._tests_a_stuck_value(operands, taken):
+                found = bounded = EITHER
             else:
                 found = bounded = self._applied(operation, narrow, as_written)
                 if operation in _WAVES or (operation in _BOUNDED and node in self._timed):
@@ -163,7 +203,7 @@ class Output:
                     return None
             values.append(found)
             tested.append(bounded)
-        return values
+        return tested if bound_waves else values
 
     def _applied(self, operation: int, taken: list[Values], as_written: bool) -> Values:
         if operation == _CHOICE:
@@ -183,6 +223,11 @@ class Output:
         if operation not in _RELATIONS or self._formulas.shaping:
             return False
         return operation in (ca.OP_EQ, ca.OP_NE) or EITHER in taken
+
+    def _tests_a_stuck_value(self, operands: tuple[int, ...], taken: list[Values]) -> bool:
+        """A `pre` that is tested is meant to change."""
+        is_stuck = (it in self._held and is_one_number(values) for it, values in zip(operands, taken, strict=True))
+        return not self._formulas.shaping and any(is_stuck)
 
     def _add(self, identity: object, operation: int = _LEAF, operands: tuple[int, ...] = ()) -> int:
         if identity not in self._known:

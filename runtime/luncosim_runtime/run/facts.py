@@ -36,6 +36,7 @@ from luncosim_runtime.verification.facts import (
     Reliance,
     SceneFacts,
     Setback,
+    Stop,
     Trigger,
 )
 from luncosim_runtime.verification.measures import EventName
@@ -308,6 +309,12 @@ class AssemblyFacts(SceneFacts):
 
     def range_of(self, slot: int, until: float) -> PortRange:
         return self._ranges(until).of(slot)
+
+    def range_while(self, slot: int, flag: int) -> PortRange:
+        return self._ranges(math.inf).while_up(slot, flag)
+
+    def stops_of(self, slot: int) -> Sequence[Stop]:
+        return self._ranges(math.inf).stops(slot)
 
     def unloaded(self, slots: Iterable[int]) -> str:
         assembly, sources = self._assembly, self.sources_of(slots)

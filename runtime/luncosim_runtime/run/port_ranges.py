@@ -1,11 +1,11 @@
 """What a port can hold in any run, by the equations of the Modelica models that it is wired from."""
 
 from luncosim_core.diagnostics import place
-from luncosim_runtime.modelica import CompiledModel, intervals
+from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Values
 from luncosim_runtime.modelica.ranges import output_of
 from luncosim_runtime.run.port_graph import PortGraph
-from luncosim_runtime.verification.facts import MOST_STAGES, Cause, PortRange
+from luncosim_runtime.verification.facts import MOST_STAGES, Cause, PortRange, Stop
 
 
 class PortRanges:
@@ -17,9 +17,53 @@ class PortRanges:
     def of(self, slot: int) -> PortRange:
         possible = self._wired(slot, MOST_STAGES, False)
         if possible == ANY:
-            return PortRange()
+            return self._folded(slot)
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
         return PortRange(possible, written, self._cause(slot) or Cause(self._named(source), False))
+
+    def stops(self, slot: int) -> list[Stop]:
+        if not (shown := self._shown(slot)):
+            return []
+        source, model, gain, offset = shown
+        return [
+            Stop(level * gain + offset, blur * abs(gain), reach * gain, self._named(source))
+            for level, blur, reach in stops.stops(model, self._graph.name(source))
+        ]
+
+    def while_up(self, slot: int, flag: int) -> PortRange:
+        if not ((shown := self._shown(slot)) and (gate := self._shown(flag))):
+            return PortRange()
+        (source, model, gain, offset), (own, *_, shift), graph = shown, gate, self._graph
+        if shift or own == source or graph.models[own] is not graph.models[source]:
+            return PortRange()
+        found = stops.while_up(model, graph.name(source), graph.name(own))
+        return self._kept(intervals.weighted(offset, [(gain, found)]), own)
+
+    def _folded(self, slot: int) -> PortRange:
+        """Only where it is measured itself: what a further model makes of a sine or a phase is that model's design."""
+        if not (shown := self._shown(slot)):
+            return PortRange()
+        source, model, gain, offset = shown
+        found = output_of(model, self._graph.name(source)).folded()
+        return self._kept(intervals.weighted(offset, [(gain, found)]), source)
+
+    def _kept(self, values: Values, by: int) -> PortRange:
+        return PortRange() if values == ANY else PortRange(values, ANY, Cause(self._named(by), False))
+
+    def _shown(self, slot: int) -> tuple[int, CompiledModel, float, float] | None:
+        """The one output that a port shows, its model, and the gain and the offset on the way."""
+        made = self._graph.made_of(slot)
+        if len(made.weights) != 1:
+            return None
+        ((source, gain),) = made.weights.items()
+        return (source, model, gain, made.offset) if gain and (model := self._model(source)) else None
+
+    def _model(self, slot: int) -> CompiledModel | None:
+        """That computes it."""
+        if not (placed := self._graph.models.get(slot)) or self._graph.assembly.ports[slot].writable:
+            return None
+        model = placed.model.definition.code
+        return model if isinstance(model, CompiledModel) and self._graph.name(slot) in model.motions else None
 
     def _named(self, slot: int) -> str:
         variable = self._graph.models[slot].model.definition.variables[self._graph.name(slot)]
@@ -37,16 +81,9 @@ class PortRanges:
         if (slot, as_written) in self._found:
             return self._found[slot, as_written]
         self._found[slot, as_written] = ANY  # for a loop of wires
-        placed, port = self._graph.models.get(slot), self._graph.assembly.ports[slot]
-        if (
-            not (depth and placed)
-            or port.writable
-            or not isinstance(model := placed.model.definition.code, CompiledModel)
-        ):
+        if not (depth and (model := self._model(slot))):
             return ANY
-        if (name := self._graph.name(slot)) not in model.motions:
-            return ANY
-        output, slots = output_of(model, name), placed.slots
+        output, slots = output_of(model, self._graph.name(slot)), self._graph.models[slot].slots
 
         def given(name: str) -> Values:
             """A band that lies between the levels of what feeds a model is no fault of the model's."""

@@ -63,6 +63,15 @@ class Cause(Struct, frozen=True):
     is_command: bool
 
 
+class Stop(Struct, frozen=True):
+    """A number at which a model halts or resets the state that a port shows. All are in the port's own unit."""
+
+    level: float
+    blur: float  # how near to it counts as on it
+    reach: float  # how far past it a limit is about it; below 0 for a floor
+    output: str  # with its place
+
+
 class PortRange(Struct, frozen=True):
     """What a port can hold in any run."""
 
@@ -266,6 +275,13 @@ class SceneFacts:
 
     def range_of(self, slot: int, until: float) -> PortRange:
         return PortRange()
+
+    def range_while(self, slot: int, flag: int) -> PortRange:
+        """By the flag's own tests of that port, where one model computes both."""
+        return PortRange()
+
+    def stops_of(self, slot: int) -> Sequence[Stop]:
+        return ()
 
     def unloaded(self, slots: Iterable[int]) -> str:
         """The input behind those ports that lacks its wire, though the scene computes a load that it could take."""

@@ -21,13 +21,14 @@ from luncosim_runtime.verification.watch import ClauseWatch
 _NONE = ((0.0, 0.0),)
 _ROOM = 1 + 1e-6
 _NATURAL_ENDS = (0.0, 1.0)  # in SI: empty and full
+_FIX = "mend that, or measure what it cuts off; if the design has that number, make it a parameter"
 
 
 class Foregone:
     def __init__(
         self, facts: SceneFacts, triggers: Callable[[EventName], Sequence[Trigger]], until: float | None
     ) -> None:
-        self._triggers = triggers
+        self._facts, self._triggers = facts, triggers
         self._range_of = partial(facts.range_of, until=math.inf if until is None else until)
         self._beside: dict[ClauseWatch, list[ClauseWatch]] = {}
 
@@ -38,7 +39,7 @@ class Foregone:
 
     def doubt(self, watch: ClauseWatch, verdict: Verdict) -> str:
         if not (kept := self._kept(watch)):
-            return ""
+            return self._gated(watch) or self._stopped(watch, verdict)
         probe, found = kept
         assert found.cause
         has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
@@ -47,8 +48,47 @@ class Foregone:
         if event := probe.measure.event:
             return f"{event} could not come in any run, by the equation of {found.cause.output}; mend its condition"
         what = f"{probe.measure.key} is {in_words(found.possible)} in any run, by the equation of {found.cause.output}"
-        fix = "mend that, or measure what it cuts off; if the design has that number, make it a parameter"
-        return f"{what}, so this could not fail; {fix}"
+        return f"{what}, so this could not fail; {_FIX}"
+
+    def _gated(self, watch: ClauseWatch) -> str:
+        """A `while` whose flag drops before the port reaches the limit."""
+        if not ((probe := _lone_probe(watch)) and probe.gate) or probe.gate.condition:
+            return ""
+        found, key = self._facts.range_while(probe.columns[0].slot, min(probe.gate.flags)), probe.measure.key
+        if not (found.cause and _holds(watch.clause, {key: (values := _measured(probe, [found.possible]))})):
+            return ""
+        if self._is_band(watch) and not all(
+            _lone_probe(it) and _holds(it.clause, dict.fromkeys(it.clause.measures, values))
+            for it in self._beside[watch]
+        ):
+            return ""
+        what = f"{key} is {in_words(values)} whenever {found.cause.output} is up"
+        return f"{what}, so this could not fail; remove 'while', or give it a flag that does not test {key}"
+
+    def _stopped(self, watch: ClauseWatch, verdict: Verdict) -> str:
+        """A state that came to a number at which its model halts or resets it, against a limit past that."""
+        clause, probe = watch.clause, _lone_probe(watch)
+        if not (probe and verdict.margin) or clause.options[1:] or not clause.options[0].operands[1:]:
+            return ""
+        (column,), key = probe.columns, probe.measure.key
+        for stop in self._facts.stops_of(column.slot):
+            level, blur = stop.level * column.scale + column.offset, stop.blur * column.scale
+            low, high = sorted(
+                in_shown_unit(clause.options[0], it, it, 0.0).limit for it in (level - blur, level + blur)
+            )
+            if not low <= verdict.margin.observed <= high or (level in _NATURAL_ENDS and self._is_band(watch)):
+                continue
+            inside, beyond = (
+                _measured(probe, [((-math.inf, end) if stop.reach > 0 else (end, math.inf),)])
+                for end in (stop.level, stop.level + stop.reach)
+            )
+            if _holds(clause, {key: inside}) and not _holds(clause, {key: beyond}):
+                what = f"{key} came to {level:g}, where the equations of {stop.output} halt or reset it"
+                return f"{what}, so this could not fail; {_FIX}"
+        return ""
+
+    def _is_band(self, watch: ClauseWatch) -> bool:
+        return any(it is not watch for it in self._beside.get(watch, ()))
 
     def _kept(self, watch: ClauseWatch) -> tuple[MeasureProbe, PortRange] | None:
         """A measure whose model keeps the clause from failing."""
@@ -76,6 +116,14 @@ class Foregone:
         cause = next((it.cause for it in found if it.possible != it.written), found[0].cause)
         possible, written = [it.possible for it in found], [it.written for it in found]
         return PortRange(_measured(probe, possible), _measured(probe, written), cause)
+
+
+def _lone_probe(watch: ClauseWatch) -> MeasureProbe | None:
+    """The clause's only measure, if that gives values of one port."""
+    probes = [it for it in watch.probes if it.measure.key in watch.clause.measures]
+    if len(probes) != 1 or len(watch.clause.measures) != 1 or len(probes[0].columns) != 1 or probes[0].minus:
+        return None
+    return probes[0] if probes[0].measure.take in ("", "first", "last", "min", "max", "mean") else None
 
 
 def _slots(watch: ClauseWatch) -> set[int]:

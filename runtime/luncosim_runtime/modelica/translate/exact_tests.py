@@ -28,8 +28,7 @@ def exact_tests(flat: Flat, solution: Solution) -> tuple[tuple[Diagnostic, ...],
 
     def passing(gap: SX, causes: Iterable[int]) -> set[int]:
         used = set(keys_in(gap))
-        may_rest = not (used.isdisjoint(set_directly) and LEVELLING.isdisjoint(operations(tape(gap))))
-        return set() if may_rest else used.intersection(causes)
+        return (used - _levelled(gap)).intersection(causes) if used.isdisjoint(set_directly) else set()
 
     definitions = {key(it.symbol): it.definition for it in flat.discretes if it.kind == "variable"}
     for condition in (it for it in flat.discretes if it.kind == "condition"):
@@ -52,6 +51,22 @@ def exact_tests(flat: Flat, solution: Solution) -> tuple[tuple[Diagnostic, ...],
             else:
                 of_inputs |= {inputs[it]: name for it in sorted(passing(gap, inputs), key=inputs.__getitem__)}
     return tuple(mistakes.values()), of_inputs
+
+
+def _levelled(gap: SX) -> set[int]:
+    """The symbols in those terms of a sum that a clamp or a choice may hold still. Any other keeps the sum moving."""
+    found, seen, todo = set[int](), set[int](), [gap]
+    while todo:
+        if key(node := todo.pop()) in seen or LEVELLING.isdisjoint(operations(tape(node))):
+            continue
+        seen.add(key(node))
+        parts = [node.dep(at) for at in range(node.n_dep())]
+        is_scaled = node.op() in (ca.OP_MUL, ca.OP_DIV) and any(it.is_constant() for it in parts)
+        if is_scaled or node.op() in (ca.OP_ADD, ca.OP_SUB, ca.OP_NEG, ca.OP_TWICE):
+            todo += parts
+        else:
+            found.update(keys_in(node))
+    return found
 
 
 def _awaited(condition: SX, definitions: Mapping[int, SX]) -> Iterator[SX]:

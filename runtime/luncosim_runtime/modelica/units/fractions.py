@@ -31,7 +31,8 @@ def fractions(stated: Sequence[t.Statement]) -> frozenset[str]:
                 return False
             case t.Operation("min" | "max" | "noEvent", parts) | t.Choice(parts, [_, *_]):
                 rest = [it for it in parts if value_of(it) not in (0, 1)]
-                return _is_clamp(term) or (bool(rest) and all(is_fraction(it, links) for it in rest))
+                is_flag_or_more = bool(rest) or isinstance(term, t.Choice)
+                return _is_clamp(term) or (is_flag_or_more and all(is_fraction(it, links) for it in rest))
         return term in found or is_quotient(term)
 
     given = defaultdict[tuple[t.Term, str], set[float | None]](set)
