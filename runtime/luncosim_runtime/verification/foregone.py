@@ -83,7 +83,7 @@ class Foregone:
                 for end in (stop.level, stop.level + stop.reach)
             )
             if _holds(clause, {key: inside}) and not _holds(clause, {key: beyond}):
-                what = f"{key} came to {level:g}, where the equations of {stop.output} halt or reset it"
+                what = f"{key} came to {stop.level:g}, where the equations of {stop.output} halt or reset it"
                 return f"{what}, so this could not fail; {_FIX}"
         return ""
 
