@@ -100,7 +100,7 @@ def measured(declared: FeatureType, source: Source) -> Term:
 def unmeasured(declared: FeatureType, name: str) -> Term:
     unit = declared.unit
     if unit and unit.dimension != TEMPERATURE:
-        return terms.unbound(name, "number", unit)
+        return replace(terms.unbound(name, "number", unit), quantity=declared.quantity)
     return terms.unbound(name, "boolean" if declared.sort == "boolean" else "any")
 
 

@@ -57,6 +57,7 @@ class Term(Struct, frozen=True, eq=False):
     notation: Notation = ""
     size: int = 1
     depth: int = 1
+    quantity: str = ""  # of an unbound feature, its type's name in ISQ
 
 
 def constant(value: float, unit: Unit = ONE) -> Term:

@@ -10,6 +10,7 @@ from physics.stages import (
     SOLID,
     G,
     ball,
+    box,
     ground,
     mesh,
     moving,
@@ -166,3 +167,38 @@ def test_a_ray_misses_until_the_ground_is_in_range(fly):
     height = 10 - G * got["time"] ** 2 / 2
     assert got["B/Ray.ray_hit_valid"] == approx(1.0 * (height < 9))
     assert got["B/Ray.ray_distance"] == approx(height * (height < 9))
+
+
+TOP = (
+    prim("Cube", "A", "double size = 1", api=[SOLID], at=(1, 1, 0)),
+    prim("Cube", "C", "double size = 1", api=[SOLID], at=(-1, -1, 0)),
+)
+
+
+@pytest.mark.parametrize(
+    ("lines", "moment"),
+    [
+        (["float inputs:mass.connect = </B/Tank.outputs:m>"], 1 / 6),
+        (["float inputs:mass.connect = </B/Tank.outputs:m>", "float3 physics:diagonalInertia = (2, 2, 2)"], 2),
+        (["float inputs:mass.connect = </B/Tank.outputs:m>", "float inputs:inertia_zz = 3"], 3),
+    ],
+)
+def test_a_derived_inertia_scales_with_the_mass(fly, lines, moment):
+    got = fly(1, box("B", *lines, "float inputs:torque_z = 1", prim("Scope", "Tank", "float outputs:m = 1")), g=0)
+    assert [got["B.inertia_zz"][-1], got["B.angvel_z"][-1]] == approx([moment, 1 / moment])
+
+
+def test_the_inertia_follows_a_mass_that_a_script_sets_until_it_is_set_too(fly):
+    script = """fn task(me) { seq([wait(1.0), once(|me| set(find("/B"), "mass", 60.0)), wait(1.0),
+        once(|me| { set(find("/B"), "inertia_zz", 4.0); set(find("/B"), "mass", 6.0) })]) }"""
+    got = fly(3, box("B", program("P", "p.rhai")), g=0, files={"p.rhai": script})["B.inertia_zz"]
+    assert [got[len(got) * at // 6] for at in (1, 3, 5)] == approx([10 / 6, 10, 4])
+
+
+def test_the_products_of_inertia_scale_too(fly, planar):
+    def spin(*lines):
+        twisted = f"float inputs:torque_{'z' if planar else 'x'} = 1", "float physxRigidBody:angularDamping = 0.5"
+        got = fly(0.5, prim("Xform", "B", *lines, *twisted, *TOP, api=[BODY]), g=0)
+        return [got[f"B.angvel_{axis}"][-1] for axis in "xyz"]
+
+    assert spin("float inputs:mass = 2") == approx(spin("float physics:mass = 2"))

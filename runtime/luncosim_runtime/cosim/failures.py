@@ -49,10 +49,11 @@ class Failures(Strider):
         self._failed: dict[Wire, Wire] = {}  # what stands in for each
         # Those that last, in the order in which they began, with what each adds to a wire or holds it at.
         self._amounts: dict[Failure, dict[Wire, float]] = {}
-        self.began: dict[Failure, int] = {}  # the tick
+        self.began: dict[Failure, int] = {}  # the tick, or the later one at which it first changed a value
         self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
         self.idle: list[Failure] = []  # those that began, and whose wires have carried what sound ones would
         self._stirred: list[Failure] = []  # of those, by the stride that is being tried
+        self._stride_start = 0
 
     @property
     def is_watching(self) -> bool:
@@ -87,10 +88,11 @@ class Failures(Strider):
 
     def allows(self, stride: Stride, low: Values, high: Values) -> bool:
         self._stirred = [it for it in self.idle if self._changes(it, low) or self._changes(it, high)]
+        self._stride_start = stride.start
         return True
 
     def end(self, is_taken: bool) -> None:
-        self.idle = [it for it in self.idle if not (is_taken and it in self._stirred)]
+        self._note_acting(self._stirred if is_taken else [], self._stride_start)
         self._stirred = []
 
     def after_scripts(self) -> None:
@@ -107,7 +109,11 @@ class Failures(Strider):
             self._note_changes()
 
     def _note_changes(self) -> None:
-        self.idle = [it for it in self.idle if not self._changes(it, self._table.values)]
+        self._note_acting([it for it in self.idle if self._changes(it, self._table.values)], self._clock.tick)
+
+    def _note_acting(self, failures: Sequence[Failure], tick: int) -> None:
+        self.idle = [it for it in self.idle if it not in failures]
+        self.began.update(dict.fromkeys(failures, tick))
 
     def _changes(self, failure: Failure, values: Values) -> bool:
         def carried(wire: Wire) -> float:

@@ -146,6 +146,15 @@ def unshading(mission: Mission, probe: str) -> frozenset[str]:
     return own if is_inside or not shapes or probe in own else frozenset()
 
 
+def is_buried(mission: Mission, probe: str) -> bool:
+    """Whether it is fixed under a plane or inside a static shape, where no light can come."""
+    entity, fixed = mission.entities[probe], [it.shape for it in shading(mission) if not it.body]
+    if entity.body or not fixed:
+        return False
+    start, solids = plus(entity.pose.position, UP, _CLEARANCE), Solids(fixed, True, housings(mission))
+    return solids.stops(start, UP, _ON_A_FACE)
+
+
 def _holds(shape: Shape, point: Vector) -> bool:
     """A mesh or a cone counts as its bounding box."""
     if shape.points:

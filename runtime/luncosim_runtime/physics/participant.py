@@ -19,7 +19,7 @@ from luncosim_runtime.cosim.traces import UNTRACED, Tracing
 from luncosim_runtime.physics.contact_ports import ContactPorts
 from luncosim_runtime.physics.engine import Engine, Flier, Relocating, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
-from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.physics.ports import INERTIAS, axes
 from luncosim_runtime.physics.sleep import Sleep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
@@ -100,6 +100,12 @@ class Physics(Strider):
             for direction in _DIRECTIONS
         )
         self._masses_changed = False
+        self._derived_moments = [
+            (body, slots[body.path, "in", "mass"], slot, body.inertia[axis][axis])
+            for body in mechanics.bodies
+            for axis, slot in enumerate(slots[body.path, "in", name] for name in INERTIAS)
+            if body.derives_inertia and slot not in table.driven
+        ]
         rays = [(index, mount) for index, mount in enumerate(mechanics.mounts) if mount.kind == "ray"]
         self._rays = [
             (index, mount.limit, ends.data, slots[mount.path, "out", "ray_distance"] * table.values.itemsize)
@@ -126,6 +132,7 @@ class Physics(Strider):
         self._contact_ports = ContactPorts(mechanics.colliders, slots, table)
         self._driven_count = -1
         self._undriven = {*self._servo_inputs, *(slot for _, slots in self._steered for slot in slots)}
+        self._undriven.update(slot for _, _, slot, _ in self._derived_moments)
         self._servos: list[tuple[int, int]] = []
         watched = watched_of(formulas, tracing.slots)
         self._tracer = Tracer(watched, engine, table.values, clock, tracing, workload) if watched else None
@@ -137,10 +144,12 @@ class Physics(Strider):
 
     def initialise(self) -> None:
         self._table.values[list(self._fixed)] = list(self._fixed.values())
+        self._scale_moments()
         self._publish_masses()
         self._sense()
 
     def start(self) -> None:
+        self._scale_moments()
         self._apply_masses()
         self._stepped[0] = 1
         if self._tracer:
@@ -159,11 +168,13 @@ class Physics(Strider):
                 self.interventions.setdefault(tick, []).append(("slept", 0))
         if sleep.is_asleep:
             return
+        table = self._table
+        if has_new_masses := table.values[self._mass_inputs].tobytes() != self._applied_masses:
+            self._scale_moments()
         if self._drivetrains:
             self._drivetrains.act()
         self._acting.run()
-        table = self._table
-        if table.values[self._mass_inputs].tobytes() != self._applied_masses:
+        if has_new_masses:
             self._apply_masses()
         cells, driven = table.cells, table.driven
         if len(driven) != self._driven_count:  # a joint is free until something first writes its port
@@ -298,6 +309,13 @@ class Physics(Strider):
                 _RAY_PORTS.pack_into(cells, offset, share * reach, 1.0, x, y, z, out_x, out_y, out_z, time)
             else:
                 _RAY_PORTS.pack_into(cells, offset, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, time)
+
+    def _scale_moments(self) -> None:
+        """A moment that comes from the shapes follows the mass, until something writes it."""
+        cells, driven = self._table.cells, self._table.driven
+        for body, mass, slot, moment in self._derived_moments:
+            if slot not in driven:
+                cells[slot] = moment * body.inertia_scale(cells[mass])
 
     def _publish_masses(self) -> None:
         values, self._masses_changed = self._table.values, False

@@ -1,6 +1,7 @@
 """Scripts' arithmetic on ports, as the terms that units are judged in."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -24,6 +25,7 @@ _SUBSETS = ("filter", "extract", "drain", "retain", "split", "take")  # of an ar
 _PICKS = ("pop", "shift", "remove", "find")  # one of its items
 _VISITS = (*_SUBSETS, "find", "map", "find_map", "for_each", "some", "all", "min_by", "max_by", "count_where")
 _OPAQUE = ("call", "eval", "curry", "parse_float", "to_string", "hypot")  # may give back what they are given
+_ANGLES = {"to_degrees": ("rad", "deg"), "to_radians": ("deg", "rad")}  # what each takes and gives
 _MOST_DEPTH = 60
 _MOST_CALLS = 5000  # of the script's own functions and of loops' bodies, which are read again each time
 _MOST_ROUNDS = 16  # of one loop
@@ -57,6 +59,7 @@ class ScriptTerms:
     ) -> None:
         """`fixed` is that of an earlier reading, since a property may be read above the line that sets it."""
         self._program, self._scripts, self._values, self._host = program, scripts, values, host
+        self._angles: dict[t.Term, str] = {}  # each converted number, and the function that made it
         self._owner, self._event = Text(program.owner), values.holder()
         self._functions = {(script, it.name, len(it.parameters)): it for script in scripts for it in script.definitions}
         parts = {script: list(walk(script.body, *script.definitions)) for script in scripts}
@@ -303,8 +306,8 @@ class ScriptTerms:
             return t.Operation("mod", (left, right))
         if operator in _ORDERS:
             self._state(left, right, at, "this comparison", "condition")
-            self._compare(left, right)
-            self._compare(right, left)
+            self._compare(left, right, at)
+            self._compare(right, left, at)
         elif operator in ("+", "-"):
             return t.Sum([*t.signed(left, False), *t.signed(right, operator == "-")])
         elif operator == "??":
@@ -313,7 +316,11 @@ class ScriptTerms:
             return t.Number(float(one) * other)
         return t.Operation(_OPERATORS[operator], (left, right)) if operator in _OPERATORS else t.UNKNOWN
 
-    def _compare(self, value: t.Term, limit: t.Term, *, is_size: bool = False) -> None:
+    def _compare(self, value: t.Term, limit: t.Term, at: Location, *, is_size: bool = False) -> None:
+        if limit in self._angles and isinstance(value, t.Variable):  # a converted number says which unit it is in
+            taken, given = _ANGLES[self._angles[limit]]
+            if (unit := re.sub(rf"\b{taken}\b", given, value.unit)) != value.unit:
+                self._state(value, t.Variable("", unit, "function"), at, "this comparison", "condition")
         if (number := t.number_of(limit)) is not None and not _is_fixed(value):
             self.comparisons.append(Comparison(value, number, is_size))
 
@@ -376,9 +383,9 @@ class ScriptTerms:
         match name, given:
             case ("t_max", [value, *limits, _]) | ("t_range", [value, *limits, _]):
                 for limit in limits:
-                    self._compare(value, limit, is_size=name == "t_max")
+                    self._compare(value, limit, at, is_size=name == "t_max")
                     if name == "t_max":
-                        self._compare(value, t.Sum(t.signed(limit, True)))
+                        self._compare(value, t.Sum(t.signed(limit, True)), at)
             case "elapsed_seconds", []:
                 return t.TIME
             case "parent", [Text(path)]:
@@ -386,7 +393,10 @@ class ScriptTerms:
             case "PI", []:
                 return t.Number(math.pi)
             case "to_degrees" | "to_radians", [angle]:
-                return t.Operation("*" if name == "to_degrees" else "/", (angle, t.Number(180 / math.pi)))
+                turned = t.Operation("*" if name == "to_degrees" else "/", (angle, t.Number(180 / math.pi)))
+                if t.number_of(angle):
+                    self._angles[turned] = name
+                return turned
             case _, [only] if name in _UNCHANGED:
                 return only
             case _, [_, *_] if name in _AS_IN_MODELICA:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from luncosim_runtime.environment.obstacles import is_buried
+from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.preflight import Placed
@@ -24,6 +26,7 @@ from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
 _TARGETS = {"revolute": "angle", "prismatic": "displacement"}
+_STEADY = 0.01  # m: how far a fixed joint may give
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
 
@@ -120,7 +123,8 @@ class Origins(SceneOrigins):
         """A reader that also takes a reading's flag is trusted with it. One with a memory keeps what it once read."""
         graph = self._graph
         own, names = frozenset(graph.sources_of(slots)), {it.name for it in events}
-        direct = (self._parted(slot, until) or self._left_behind(slot, until) for slot in sorted(own))
+        tests = self._parted, self._left_behind, self._blocked, self._buried
+        direct = (test(slot, until) for slot in sorted(own) for test in tests)
         if (
             why := next(filter(None, direct), "")
             or self._held_apart(own, until)
@@ -202,6 +206,31 @@ class Origins(SceneOrigins):
         if is_of_sky or self._is_still_ray(slot, until):
             for body in (it for it in self._groups.beside(info.prim) if self._has_moved(it, until)):
                 return f"no body carries {info.prim}, so it stayed behind when {body} moved; put it under that body"
+        return ""
+
+    def _blocked(self, slot: int, until: float) -> str:
+        """A ray passes through its own body, but not through one that is fixed to that."""
+        prim, mechanics, extremes = self._ports[slot].info.prim, self._mechanics, self._observed.extremes
+        ray = next((it for it in mechanics.mounts if it.path == prim and it.kind == "ray" and it.body), None)
+        if not (ray and self._has_moved(ray.body, until)):
+            return ""
+        reading = self._assembly.physics_slots[prim, "out", "ray_distance"]
+        if not 0 < extremes.high[reading] < extremes.low[reading] + _STEADY:
+            return ""
+        welded, reach = [ray.body], float(extremes.high[reading]) + _STEADY
+        for body in welded:
+            ends = (end for it in mechanics.joints if it.kind == "fixed" and body in it.bodies for end in it.bodies)
+            welded += sorted(set(ends) - {"", *welded})
+        for part in (it for it in mechanics.colliders if it.body in welded[1:] and not it.zone):
+            if Solids([part.shape], enclosing=False).stops(ray.position, ray.direction, reach):
+                return f"{prim} only ever hit {part.path}, which is fixed to its own body; move the ray or aim it past"
+        return ""
+
+    def _buried(self, slot: int, until: float) -> str:
+        mission, prim = self._assembly.mission, self._ports[slot].info.prim
+        is_light = self._graph.name(slot) in ("sun_irradiance", "sun_visible") and prim in mission.surroundings.probes
+        if is_light and self.was_zero(slot, until) and is_buried(mission, prim):
+            return f"{prim} is under a plane or inside a collider, where no light can come; move it out"
         return ""
 
     def _is_still_ray(self, slot: int, until: float) -> bool:
@@ -334,6 +363,14 @@ class Origins(SceneOrigins):
             for it in mounts
             if (most := it.limit * _ROUNDED)
         ]
+
+    def follower(self, slot: int) -> tuple[str, float, float] | None:
+        slots, extremes = self._assembly.physics_slots, self._observed.extremes
+        for joint in (it for it in self._mechanics.joints if it.kind in _TARGETS):
+            target, actual = (slots[joint.path, way, _TARGETS[joint.kind]] for way in ("in", "out"))
+            if slot == target:
+                return self._name(actual), float(extremes.low[actual]), float(extremes.high[actual])
+        return None
 
     def upright(self, slot: int) -> tuple[str, float, float] | None:
         info, name, extremes = self._ports[slot].info, self._graph.name(slot), self._observed.extremes

@@ -47,6 +47,7 @@ class PortDescriber:
             is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),
             peak=sum(map(self._peak, sources)),
             wraps_at=graph.wraps_at(slot),
+            reach=self._reach(slot),
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),
@@ -59,6 +60,14 @@ class PortDescriber:
     @cached_property
     def _polled(self) -> set[int]:
         return self._graph.sources_of(self._graph.named)
+
+    def _reach(self, slot: int) -> float:
+        made, slots = self._graph.made_of(slot), self._assembly.physics_slots
+        rays = (it for it in self._assembly.mission.mechanics.mounts if it.kind == "ray")
+        reaches = {slots[it.path, "out", "ray_distance"]: it.limit for it in rays}
+        if not made.weights or not all(it in reaches and by > 0 for it, by in made.weights.items()):
+            return math.inf
+        return made.offset + sum(by * reaches[it] for it, by in made.weights.items())
 
     def _peak(self, slot: int) -> float:
         placed = self._graph.models.get(slot)

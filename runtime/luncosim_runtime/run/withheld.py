@@ -127,7 +127,8 @@ def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
     for failure, tick in failures.began.items() if failures else ():
         if tick >= last_felt(setup, failure, case):
             time = tick * setup.assembly.mission.tick_s
-            yield f"the fault on {failure.fault.port} began at {time:.6g} s, after the last reading that it could reach"
+            what = f"the fault on {failure.fault.port} began to act at {time:.6g} s"
+            yield f"{what}, after the last reading that it could reach"
     for failure, slots in failures.overwritten.items() if failures else ():
         if any(slot in setup.assembly.flow.sources for slot in slots) and not fault_reaches(setup, failure, slots):
             yield f"a script overwrites what the fault on {failure.fault.port} changes, on every tick"

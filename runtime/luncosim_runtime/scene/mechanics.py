@@ -5,7 +5,7 @@ Everything is SI and in the world frame at time zero, unless a field says otherw
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
@@ -114,6 +114,11 @@ class Body(Struct, frozen=True):
     velocity_origin: Origin
     angular_velocity_origin: Origin
     is_bare: bool = False  # nothing gives it a mass, so it has UsdPhysics' default
+    derives_inertia: bool = False  # none is authored, so it is in proportion to the mass
+
+    def inertia_scale(self, mass: Any) -> Any:
+        """What a change to that mass, a number or an expression, multiplies the inertia by."""
+        return mass / self.mass if self.derives_inertia else 1.0
 
 
 class Drive(Struct, frozen=True):

@@ -157,6 +157,7 @@ class Doubts:
             or next(filter(None, port_doubts(self._ports.facts, self._basis(probes, end), end)), "")
             or ("" if self._awaited else self._unflown(probes, end))
             or self._averaged(watch)
+            or self._only_asked(watch)
             or self._on_its_side(watch)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
@@ -213,6 +214,22 @@ class Doubts:
                 if 1 < len(levels) <= _MOST_LEVELS and 0 < max(levels) < ACTIVE:
                     fix = "make it 1 when its condition holds, and 0 otherwise"
                     return f"the trigger of {name} switched to {max(levels):.6g}, and the event needs {ACTIVE}; {fix}"
+        return ""
+
+    def _only_asked(self, watch: ClauseWatch) -> str:
+        """A joint's target tells what was asked. That shows nothing if the joint itself was never within the limit."""
+        bound = bound_of(watch.clause)
+        if not bound or bound.side.operator != "measure":
+            return ""
+        for probe in (it for it in watch.probes if len(it.columns) == 1 and not it.minus):
+            found = self._ports.facts.origins.follower(probe.columns[0].slot)
+            if found and probe.measure.take != "integral":
+                name, low, high = found
+                if probe.measure.norm:
+                    low, high = max(low, -high, 0.0), max(high, -low)
+                if low > bound.limit if bound.is_ceiling else high < bound.limit:
+                    what = f"{probe.measure.ports[0]} is only a target, and the joint was never within the limit"
+                    return f"{what}; measure {name} ({probe.measure.at})"
         return ""
 
     def _on_its_side(self, watch: ClauseWatch) -> str:

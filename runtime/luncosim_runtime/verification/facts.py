@@ -48,6 +48,7 @@ class PortFacts(Struct, frozen=True):
     is_commanded: bool = False  # a script may set it
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
+    reach: float = math.inf  # for a ray's distance, the most that it can read
     stage: TriggerStage | None = None  # the model that computes it
 
     def why_unwritten(self, name: str) -> str:
@@ -152,6 +153,10 @@ class SceneOrigins:
     def clamped(self, slots: Iterable[int], end: float) -> str:
         """The command that its actuator cannot follow, if it is one of them, or is fixed and behind them."""
         return ""
+
+    def follower(self, slot: int) -> tuple[str, float, float] | None:
+        """For a joint's target: the output that follows it, with its least and greatest value."""
+        return None
 
     def upright(self, slot: int) -> tuple[str, float, float] | None:
         """For a port along Z on a Z-up stage: the port that is up, with its least and greatest value."""

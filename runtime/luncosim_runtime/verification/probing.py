@@ -150,6 +150,8 @@ def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureTy
     if is_plain and facts.wraps_at < np.inf and len(measure.ports) == 1:
         most = facts.wraps_at * probe.columns[0].scale
         return structs.replace(probe, least=0.0 if measure.norm else -most, most=most, wraps=True)
+    if is_plain and facts.reach < np.inf and len(measure.ports) == 1 and not measure.norm:
+        probe = structs.replace(probe, most=facts.reach * probe.columns[0].scale)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
     if measure.norm or (facts.is_size and not measure.minus):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from luncosim_core.units import Unit
 from luncosim_runtime.verification.plan import Plan
-from luncosim_sysml import Element, Evaluator, ModelError, Term
+from luncosim_sysml import Element, Evaluator, FeatureType, ModelError, Term
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
@@ -74,7 +74,9 @@ def _finding(term: Term, ports: Sequence[ComparedPort]) -> Finding:
         return Finding(())
     own = [it for it in ports if _has_limit(it, limit)]
     for it in own:
-        ends = (it.low, it.high, *([-it.low] if it.is_size and test[0] == "<" else []))
+        is_speed_or_mass = FeatureType(quantity=value.quantity).is_magnitude(it.unit or limit.unit)
+        is_size = it.is_size or (is_speed_or_mass and it.level > 0)
+        ends = (it.low, it.high, *([-it.low] if is_size and test[0] == "<" else []))
         for end in (end for end in ends if not _TESTS[test](end, it.level)):
             return Finding([it.name], f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip())
     return Finding(sorted({it.name for it in own}), attribute=min(value.unbound))

@@ -225,7 +225,7 @@ class PlanarEngine:
         if described.kinematic:
             return
         x, y, z, products = self._moment_weights[body]
-        moment = x * inertia[0] + y * inertia[1] + z * inertia[2] + products
+        moment = x * inertia[0] + y * inertia[1] + z * inertia[2] + products * described.inertia_scale(mass)
         if not 0 < moment < math.inf:  # Chipmunk would abort
             message = f"its inertia across the plane is {moment:g}, and must be above 0; check what drives it"
             raise FaultError("bad-mass", described.path, message, described.origin.locate(), "inertia_zz")

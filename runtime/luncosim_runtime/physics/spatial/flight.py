@@ -76,7 +76,8 @@ def _stage(mechanics: Mechanics, central: Central, tick_s: float) -> ca.Function
     ):
         centre, turn, velocity, spin = ca.vertsplit(own, [0, 3, 7, 10, _WIDTH])
         axes = rotated(ca.repmat(turn.T / ca.norm_2(turn), 3, 1), ca.SX(ca.DM(body.pose.axes)))
-        upright = ca.sparsify(ca.DM(body.inertia - np.diag(np.diag(body.inertia)))) + ca.diag(row[1:4])
+        upright = ca.sparsify(ca.DM(body.inertia - np.diag(np.diag(body.inertia))))
+        upright = upright * body.inertia_scale(row[0]) + ca.diag(row[1:4])
         inertia = axes.T @ upright @ axes
         twist = wrench[3:] + torque(central, centre, spin, inertia, heavens) - ca.cross(spin, inertia @ spin)
         rates += velocity, composed(ca.horzcat(0, spin.T / 2), turn.T).T

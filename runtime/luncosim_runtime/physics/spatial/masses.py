@@ -52,7 +52,7 @@ class Masses:
         if body.kinematic:
             mass, moments, turn = self._immovable, np.full(3, 100 * self._immovable), [1, 0, 0, 0]
         elif turn is None:
-            inertia = np.array(body.inertia)
+            inertia = np.array(body.inertia) * body.inertia_scale(mass)
             np.fill_diagonal(inertia, moments)
             moments, principal = np.linalg.eigh(inertia)
             if not moments[0] > 0:

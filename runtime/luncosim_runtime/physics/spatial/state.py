@@ -52,7 +52,7 @@ def drag(mechanics: Mechanics, state_size: int) -> ca.Function:
     momenta = []
     for index, body in enumerate(bodies):
         axes, inertia = ca.DM(body.pose.axes), np.array(body.inertia)
-        products = ca.DM(inertia - np.diag(inertia.diagonal()))
+        products = ca.DM(inertia - np.diag(inertia.diagonal())) * body.inertia_scale(rows[index, 0])
         momenta.append(spin[index, :] @ axes.T @ (products + ca.diag(rows[index, 1:4])) @ axes)
     rates = constants([(body.linear_damping, body.angular_damping) for body in bodies], 2)
     force = scaled(motion.velocity[:-1, :], -rates[:, 0] * rows[:, 0])

@@ -49,7 +49,8 @@ def _weights(mechanics: Mechanics, central: Central, half_s: float, state_size: 
         axes = rotated(ca.repmat(motion.turn[index, :], 3, 1), ca.SX(ca.DM(body.pose.axes)))
         ahead = ca.horzcat(1, spin * half_s / 2)
         axes = rotated(ca.repmat(ahead / ca.norm_2(ahead), 3, 1), axes)
-        inertia = ca.DM(body.inertia - np.diag(np.diag(body.inertia))) + ca.diag(masses[1:4, index])
+        products = ca.DM(body.inertia - np.diag(np.diag(body.inertia))) * body.inertia_scale(masses[0, index])
+        inertia = products + ca.diag(masses[1:4, index])
         wrenches[3:, index] = torque(central, place, spin.T, axes.T @ inertia @ axes, heavens)
     arguments = [state, ca.vec(masses), ca.vec(pushes), heavens]
     return ca.Function("weights", arguments, [ca.vec(wrenches)], ["state", "masses", "pushes", "heavens"], ["wrenches"])

@@ -165,6 +165,7 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         velocity_origin=prim.origin("physics:velocity"),
         angular_velocity_origin=prim.origin("physics:angularVelocity"),
         is_bare=not derived.mass and not _mass(prim),
+        derives_inertia=not prim.vector("physics:diagonalInertia").any(),
     )
     refuse_second_masses(prim, body)
     return body
