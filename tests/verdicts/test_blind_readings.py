@@ -2,7 +2,7 @@
 
 import pytest
 
-from judged import judged_twin, ran
+from judged import judged_twin, ran, verified
 from luncosim_core.launch import WireFault
 from luncosim_tui.cli import main
 from physics.stages import box, ground, joint, prim, ray, world
@@ -71,7 +71,7 @@ def test_a_signed_test_does_not_carry_a_ceiling_on_a_speed(tmp_path, kind, limit
         requirement <R> r {{ attribute a : ISQ::{kind}Value; require constraint {{ a <= {limit} [m/s] }} }} }}"""
     script = f"fn task(me) {{ seq([wait(1.0), once(|me| {check})]) }}"
     files = {"twin.toml": MANIFEST + case, "p.rhai": script, "r.sysml": model}
-    [row] = run(write_twin(tmp_path, world(box("B"), program("P", "p.rhai")), files), 1e8).requirements
+    row = verified(write_twin(tmp_path, world(ground(), box("B", at=(0, 1.3, 0)), program("P", "p.rhai")), files))
     assert row.status == status, row.reason
 
 
