@@ -2,11 +2,15 @@
 
 import pytest
 
-from judged import judged_twin, ran, verified
+from judged import judged_twin, ran
 from luncosim_core.launch import WireFault
+from luncosim_core.units import parse_unit
+from luncosim_runtime.verification.script_limits import ComparedPort, findings
+from luncosim_sysml.features import FeatureType, unmeasured
+from luncosim_sysml.terms import Term, constant
 from luncosim_tui.cli import main
 from physics.stages import box, ground, joint, prim, ray, world
-from twins import MANIFEST, program, run, ticking, wire, write_twin
+from twins import program, run, ticking, wire, write_twin
 
 RISING = "vector3f physics:velocity = (0, 2, 0)"
 
@@ -62,17 +66,14 @@ def test_a_stuck_wire_must_differ_before_the_last_reading(tmp_path, at, status):
 
 
 @pytest.mark.parametrize(
-    ("kind", "limit", "status"), [("Speed", 1, "inconclusive"), ("Speed", 2, "pass"), ("Velocity", 1, "pass")]
+    ("quantity", "limit", "is_broken"), [("speed", 1, True), ("speed", 2, False), ("velocity", 1, False)]
 )
-def test_a_signed_test_does_not_carry_a_ceiling_on_a_speed(tmp_path, kind, limit, status):
-    check = f'report_verdict([t_true(get(find("/B"), "velocity_y") <= {limit}.0, "slow")], "t", "V")'
-    case = '[[verification.cases]]\nname = "P::V"\nscene = "scene.usda"\nscript = "p.rhai"\nverdict_channel = "V"\n'
-    model = f"""package P {{ private import SI::*; verification def V {{ objective {{ verify r; }} }}
-        requirement <R> r {{ attribute a : ISQ::{kind}Value; require constraint {{ a <= {limit} [m/s] }} }} }}"""
-    script = f"fn task(me) {{ seq([wait(1.0), once(|me| {check})]) }}"
-    files = {"twin.toml": MANIFEST + case, "p.rhai": script, "r.sysml": model}
-    row = verified(write_twin(tmp_path, world(ground(), box("B", at=(0, 1.3, 0)), program("P", "p.rhai")), files))
-    assert row.status == status, row.reason
+def test_a_signed_test_does_not_carry_a_ceiling_on_a_speed(quantity, limit, is_broken):
+    unit = parse_unit("m/s")
+    sides = unmeasured(FeatureType(quantity=quantity), "a"), constant(limit, unit)
+    fall = ComparedPort("/B.velocity_y", unit, limit, False, -1.6, 0.0)
+    [found] = findings(Term("<=", "boolean", sides, unbound=frozenset("a")), [fall])
+    assert (found.ports, bool(found.breach)) == (["/B.velocity_y"], is_broken)
 
 
 @pytest.mark.parametrize(
