@@ -56,8 +56,9 @@ def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float, 
     moved = moved if moved > noise else 0.0
     # Halving a step takes away only half of an error that is in proportion to it.
     left = min(1, _CAUTION / ratio)
-    if 0 < margin < plain.margin and finer.unit == plain.unit:
-        # Its error is not yet shrinking with the step, so it may grow as many times again.
+    if motion and 0 < margin < plain.margin and finer.unit == plain.unit:
+        # Its error is not yet shrinking with the step, so it may grow as many times again. A port that lay still
+        # has not grown: the finer run has shown it a pulse, at that pulse's own size.
         pairs = (abs(finer.observed), abs(plain.observed)), (motion + moved, motion)
         growth = min(ratio, max(new / old if old else math.inf for new, old in pairs))
         left = growth if growth > _LEAP else left
