@@ -64,7 +64,7 @@ luncosim_runtime.rhai.limits TICK_LIMITS.string_bytes NO_LIMITS.string_bytes
 luncosim_runtime.rhai.limits TICK_LIMITS.array_items NO_LIMITS.array_items
 luncosim_runtime.policy.nodes MAX_DEPTH MAX_NODES
 luncosim_runtime.run.run MAX_TICKS
-luncosim_runtime.policy.tape _MOST_ANSWERS
+luncosim_runtime.policy.transcript _MOST_ANSWERS
 luncosim_runtime.run.script_trials _MOST_TICKS
 
 luncosim_sysml.tokens MAX_TOKENS

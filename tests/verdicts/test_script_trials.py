@@ -114,7 +114,7 @@ def test_a_check_after_a_wait(capsys, tmp_path, wait, check, reason):
     assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
 
 
-@pytest.mark.parametrize("limit", ["policy.tape._MOST_ANSWERS", "run.script_trials._MOST_TICKS"])
+@pytest.mark.parametrize("limit", ["policy.transcript._MOST_ANSWERS", "run.script_trials._MOST_TICKS"])
 def test_a_pass_that_was_not_tried_says_so(capsys, tmp_path, monkeypatch, limit):
     monkeypatch.setattr(f"luncosim_runtime.{limit}", 10)
     row = judged(capsys, tmp_path, PEAK, 't_max(this.x, 5.0, "v")')

@@ -7,6 +7,7 @@
     translate/           the flat model -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
     ranges, intervals    what an output can be in any run; arithmetic on sets of numbers
+    stops                the numbers at which a state is halted or reset
     acting               which parameters reach an equation, as a scene binds the model
     outline              what a class declares, for writing networks; declarations is its data
     lanes                the fused step across many instances of one model

@@ -46,7 +46,7 @@ class _Formulas:
 formulas_of = lru_cache(maxsize=64)(_Formulas)
 
 
-class Output:
+class OutputFormula:
     """The part of a model that one output is computed from."""
 
     def __init__(self, model: CompiledModel, name: str, condition: SX | None = None) -> None:
@@ -341,4 +341,4 @@ def never_rests(model: CompiledModel, name: str) -> bool:
     return model.motions[name] in ("continuous", "mixed") and not output_of(model, name).uses(operations)
 
 
-output_of = lru_cache(maxsize=1024)(Output)
+output_of = lru_cache(maxsize=1024)(OutputFormula)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from luncosim_runtime.modelica import intervals
 from luncosim_runtime.modelica.intervals import ANY, Interval, Values
 from luncosim_runtime.modelica.model import CompiledModel
-from luncosim_runtime.modelica.ranges import Output, formulas_of
+from luncosim_runtime.modelica.ranges import OutputFormula, formulas_of
 
 _BESIDE = 1e-6  # of a state's size
 _NEAR = 0.02  # of a state's size: a limit further from a halt is a rating, as a top speed is to a cruising speed
@@ -20,7 +20,7 @@ def stops(model: CompiledModel, name: str) -> Iterator[tuple[float, float, float
     for condition, reach in ((formulas.halts[at], _NEAR), (formulas.resets[at], math.inf)):
         if condition.is_constant():
             continue
-        acts = Output(model, name, condition)
+        acts = OutputFormula(model, name, condition)
         for level in acts.edges():
             size = max(abs(level), start) or 1.0
             below, above = (acts.may_hold((it, it)) for it in (level - _BESIDE * size, level + _BESIDE * size))
@@ -31,7 +31,7 @@ def stops(model: CompiledModel, name: str) -> Iterator[tuple[float, float, float
 def while_up(model: CompiledModel, name: str, flag: str) -> Values:
     """What an output can be while a flag is up, by that flag's own tests of it."""
     formulas = formulas_of(model)
-    is_up, found = Output(model, name, formulas.outputs[formulas.places[flag]]), ANY
+    is_up, found = OutputFormula(model, name, formulas.outputs[formulas.places[flag]]), ANY
     for level in is_up.edges():
         cells: list[Interval] = intervals.around(level)
         open_cells = [it for it in cells if is_up.may_hold(it)]

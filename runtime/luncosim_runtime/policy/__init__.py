@@ -11,7 +11,8 @@ usage, lint, events             what a script's text shows: its calls, its mista
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
 slips, uncalled, verdicts       parts and functions that never run; a verdict that could not fail
 grounds, idle_checks            what a PASS rests on; checks that could not fail, or were never made
-tape, replay                    what a finer run told a script; the script run again on that, distorted
+transcript, replay              what a finer run told a script; the script run again on that, distorted
+rivals                          two writers that give one input different values in one tick
 conduct, shortfalls             what scripts did that cannot have been meant; where a task fell short
 thresholds, lateness            in a finer run, values just past a script's own numbers; steps that end a tick late
 readings                        in a finer run, what a script's calls would have given between two ticks

@@ -1,4 +1,4 @@
-"""Runs a script again, alone, on its tape, with some of what it was told changed. The scene is not touched."""
+"""Runs a script again, alone, on its transcript, with some of what it was told changed. The scene is not touched."""
 
 import copy
 import math
@@ -18,13 +18,13 @@ from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.inspection import refuse_change
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.tape import OVERTIME, Function, Key, Tape, is_own, key_of
+from luncosim_runtime.policy.transcript import OVERTIME, Function, Key, Transcript, is_own, key_of
 from luncosim_runtime.rhai import Value, clone, to_display
 from luncosim_runtime.rhai.uses import DROPPED, Use, place_of_running_call, uses_of_running_call
 
 _LONG_STEPS = 200  # each a twentieth of the time so far
 _LOOKUPS = ("find", "find_or_none")
-# What the tape has no answer for is read from the scene as the run left it.
+# What the transcript has no answer for is read from the scene as the run left it.
 _READS = ("get", "param", "get_twin_setting", "children", "has_component", *_LOOKUPS)
 
 
@@ -39,7 +39,7 @@ class Distortion:
 
 
 @dataclass
-class Outcome:
+class Replayed:
     said: set[object] = field(default_factory=set)  # on the case's channel
     values: dict[Location, set[object]] = field(default_factory=lambda: defaultdict(set))  # of each check
     failed: set[Location] = field(default_factory=set)
@@ -65,9 +65,9 @@ def _arrives(arrivals: Mapping[tuple[str, str], Sequence[int]], leg: tuple[str, 
 
 
 class Replay:
-    def __init__(self, script: PolicyScript, tape: Tape, channel: str, distortion: Distortion) -> None:
-        self._tape, self._channel, self._distortion = tape, channel, distortion
-        self._outcome, self._turns = Outcome(), Counter[object]()
+    def __init__(self, script: PolicyScript, transcript: Transcript, channel: str, distortion: Distortion) -> None:
+        self._transcript, self._channel, self._distortion = transcript, channel, distortion
+        self._outcome, self._turns = Replayed(), Counter[object]()
         self._hidden: dict[Value, Value] = {}  # a prim that is said to be missing still answers
         self._clock = clock = Clock(script.world.clock.tick_s)
         table, absent = copy.copy(script.world.table), cast(Any, _Absent())
@@ -89,13 +89,13 @@ class Replay:
         )
         self._script = PolicyScript(script.program, script.parsed, world, script.parameters, self._answering)
 
-    def run(self, *, to_end: bool) -> Outcome:
+    def run(self, *, to_end: bool) -> Replayed:
         """Once it has spoken it stops where the run had nothing more to show, unless it is to wait for a FAIL."""
         world, outcome, change = self._world, self._outcome, self._distortion.events
         for tick in self._ticks():
             self._clock.tick, outcome.ticks = tick, outcome.ticks + 1
             self._turns.clear()
-            others = self._tape.events.get(tick, ())
+            others = self._transcript.events.get(tick, ())
             world.events, world.bus.undelivered = (
                 [*(change(others, tick) if change else others), *world.bus.undelivered],
                 [],
@@ -105,23 +105,23 @@ class Replay:
             except FaultError:
                 outcome.is_broken = True
                 break
-            if outcome.said and tick >= self._tape.settled and ("FAIL" in outcome.said or not to_end):
+            if outcome.said and tick >= self._transcript.settled and ("FAIL" in outcome.said or not to_end):
                 break
         return outcome
 
     def _ticks(self) -> Iterator[int]:
-        """Past the tape, a script that has yet to speak may be waiting for its time to run out."""
-        tape = self._tape
-        yield from tape.events
-        for tick in range(self._clock.tick + 1, tape.settled + OVERTIME):
-            if tick <= tape.end or not self._outcome.said:
+        """Past the transcript, a script that has yet to speak may be waiting for its time to run out."""
+        transcript = self._transcript
+        yield from transcript.events
+        for tick in range(self._clock.tick + 1, transcript.settled + OVERTIME):
+            if tick <= transcript.end or not self._outcome.said:
                 yield tick
         tick = self._clock.tick
         for _ in range(_LONG_STEPS):
             tick += 1 + tick // 20
-            if self._outcome.said and self._clock.tick >= tape.end:
+            if self._outcome.said and self._clock.tick >= transcript.end:
                 return
-            yield min(tick, tape.end) if self._outcome.said else tick
+            yield min(tick, transcript.end) if self._outcome.said else tick
 
     def _hear(self, event: Event) -> None:
         if event.name == self._channel:
@@ -148,7 +148,7 @@ class Replay:
         if not (key := key_of(name, arguments)):
             return function(*arguments)
         at, tick = place_of_running_call(), self._clock.tick
-        if track := self._tape.tracks.get((key, at)):
+        if track := self._transcript.tracks.get((key, at)):
             answers = track.answers[max(0, bisect_right(track.ticks, tick) - 1)]
             answer = clone(answers[min(self._turns[key, at], len(answers) - 1)])
             self._turns[key, at] += 1

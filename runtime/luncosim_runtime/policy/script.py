@@ -19,8 +19,8 @@ from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
 from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
 from luncosim_runtime.policy.structure import hollow, unreachable
-from luncosim_runtime.policy.tape import Function, Tape
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
+from luncosim_runtime.policy.transcript import Function, Transcript
 from luncosim_runtime.policy.usage import HOOKS
 from luncosim_runtime.policy.waits import BUSY, Wait, waits_of
 from luncosim_runtime.policy.world import World
@@ -80,9 +80,9 @@ class PolicyScript:
         self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
         self._assigned_mission: Value = None
         can_pass = any(it in parsed.source for it in ("PASS", "report_verdict", "import"))
-        self.tape = Tape(self) if world.is_finer and world.conduct.grounds and can_pass else None
+        self.transcript = Transcript(self) if world.is_finer and world.conduct.grounds and can_pass else None
         functions = host_functions(self)
-        if answering := answering or (self.tape.recording if self.tape else None):
+        if answering := answering or (self.transcript.recording if self.transcript else None):
             functions = {key: answering(*key, it) for key, it in functions.items()}
         self.functions = functions
         engine = rhai.Engine(
@@ -147,8 +147,8 @@ class PolicyScript:
                 self.objectives.tick()
         except RhaiError as problem:
             raise self._fault(problem) from None
-        if self.tape:
-            self.tape.end_tick(self.world.bus.undelivered[raised:])
+        if self.transcript:
+            self.transcript.end_tick(self.world.bus.undelivered[raised:])
         if before is not None:  # commands and driving write ports too
             for slot in (before != self.world.table.values).nonzero()[0].tolist():
                 self.world.conduct.overwrite(slot, 0, self._place())

@@ -43,7 +43,7 @@ def floats_of(value: Value) -> list[float]:
     return [it for it in (value if type(value) is list else [value]) if type(it) is float]
 
 
-class Gap(NamedTuple):
+class Unsampled(NamedTuple):
     """The range of each part of a reading, in the ticks since the script last took it."""
 
     low: list[float]
@@ -57,7 +57,7 @@ class Impact(NamedTuple):
 
 
 @dataclass
-class Track:
+class CallAnswers:
     """The answers to one call, at one place in the script."""
 
     uses: set[Use]
@@ -65,13 +65,13 @@ class Track:
     look: Callable[[], Value] | None  # takes the reading without the script
     ticks: list[int] = field(default_factory=list)
     answers: list[list[Value]] = field(default_factory=list)  # of each tick, in their order
-    gaps: dict[int, Gap] = field(default_factory=dict)  # by the index of the tick before
+    gaps: dict[int, Unsampled] = field(default_factory=dict)  # by the index of the tick before
 
 
-class Tape:
+class Transcript:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
-        self.tracks: dict[tuple[Key, Location], Track] = {}
+        self.tracks: dict[tuple[Key, Location], CallAnswers] = {}
         self.events: dict[int, Sequence[Event]] = {}  # by each tick that it ran in: those that others raised
         self.impacts: dict[int, Impact] = {}
         self.settled = 0  # the tick of its PASS, or the last at which a script read or checked something new
@@ -118,16 +118,16 @@ class Tape:
         for track, now in () if self._has_spoken else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
             since = world.clock.tick - track.ticks[-1]
-            track.gaps[index] = Gap(list(map(min, low, now)), list(map(max, high, now)), since)
+            track.gaps[index] = Unsampled(list(map(min, low, now)), list(map(max, high, now)), since)
 
-    def _unread(self, tick: int) -> Iterator[tuple[Track, list[float]]]:
+    def _unread(self, tick: int) -> Iterator[tuple[CallAnswers, list[float]]]:
         return ((it, floats_of(it.look())) for it in self.tracks.values() if it.look and it.ticks[-1] != tick)
 
     def _note(self, key: Key, arguments: Sequence[Value], answer: Value) -> None:
         caller, at = self._caller, place_of_running_call()
         if not (track := self.tracks.get((key, at))):
             look = self._look(key, arguments) if floats_of(answer) else None
-            track = self.tracks[key, at] = Track(uses_of_running_call(DROPPED), caller.hook, look)
+            track = self.tracks[key, at] = CallAnswers(uses_of_running_call(DROPPED), caller.hook, look)
         if key[0] in _STEADY and track.answers[-1:] == [[answer]]:
             return
         if track.ticks[-1:] != [tick := caller.world.clock.tick]:

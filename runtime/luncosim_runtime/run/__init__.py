@@ -13,7 +13,7 @@ details      what a finer run is compared by
 overshoots   how far a port goes while a script's step is late
 withheld     why none of a run's requirements may pass
 reach        whether a fault or a changed value can reach what is judged
-overruled    parameters that are given, and reach no equation
+idle_parameters  parameters that are given, and reach no equation
 copies       when one port may stand for two parts
 unarrived    drives that had not reached their goals
 approaches   bodies that were still on their way to a contact
@@ -22,6 +22,7 @@ undriven     ports that a script never drove
 traction     vehicles that did not drive as told
 wheel_tracks the zones that raycast wheels roll through
 spins        bodies that turn too far in a tick for what is fixed to them
+locks        the motions that joints rule out
 touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence
 simulation   the assembly -> participants, scripts and the master
@@ -29,6 +30,7 @@ agenda       what the scripts and commands allow of a stride
 origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
+possible_events  the events that a scene could give a script
 run          a simulation with its monitors, log and record
 recording    what it leaves behind
 saved_state  its state, to go on from

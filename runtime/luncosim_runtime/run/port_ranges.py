@@ -5,21 +5,21 @@ from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Values
 from luncosim_runtime.modelica.ranges import output_of
 from luncosim_runtime.run.port_graph import PortGraph
-from luncosim_runtime.verification.facts import MOST_STAGES, Cause, PortRange, Stop
+from luncosim_runtime.verification.facts import MOST_STAGES, PortRange, RangeCause, Stop
 
 
 class PortRanges:
     def __init__(self, graph: PortGraph, until: float) -> None:
         self._graph, self._until = graph, until
         self._found: dict[tuple[int, bool], Values] = {}
-        self._causes: dict[int, Cause] = {}
+        self._causes: dict[int, RangeCause] = {}
 
     def of(self, slot: int) -> PortRange:
         possible = self._wired(slot, MOST_STAGES, False)
         if possible == ANY:
             return self._folded(slot)
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
-        return PortRange(possible, written, self._cause(slot) or Cause(self._named(source), False))
+        return PortRange(possible, written, self._cause(slot) or RangeCause(self._named(source), False))
 
     def stops(self, slot: int) -> list[Stop]:
         if not (shown := self._shown(slot)):
@@ -48,7 +48,7 @@ class PortRanges:
         return self._kept(intervals.weighted(offset, [(gain, found)]), source)
 
     def _kept(self, values: Values, by: int) -> PortRange:
-        return PortRange() if values == ANY else PortRange(values, ANY, Cause(self._named(by), False))
+        return PortRange() if values == ANY else PortRange(values, ANY, RangeCause(self._named(by), False))
 
     def _shown(self, slot: int) -> tuple[int, CompiledModel, float, float] | None:
         """The one output that a port shows, its model, and the gain and the offset on the way."""
@@ -69,7 +69,7 @@ class PortRanges:
         variable = self._graph.models[slot].model.definition.variables[self._graph.name(slot)]
         return f"{self._graph.assembly.ports[slot].info.name} ({place(variable.location)})"
 
-    def _cause(self, slot: int) -> Cause | None:
+    def _cause(self, slot: int) -> RangeCause | None:
         return next(filter(None, map(self._causes.get, self._graph.made_of(slot).weights)), None)
 
     def _wired(self, slot: int, depth: int, as_written: bool) -> Values:
@@ -93,6 +93,6 @@ class PortRanges:
         found = self._found[slot, as_written] = output.range(given, self._until, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
-            own = Cause(self._named(slot), output.is_command)
+            own = RangeCause(self._named(slot), output.is_command)
             self._causes[slot] = next(filter(None, behind), own)
         return found

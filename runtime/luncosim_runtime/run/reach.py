@@ -7,7 +7,7 @@ from collections.abc import Collection
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.preflight.influence import changed_by
-from luncosim_runtime.run.overruled import is_read
+from luncosim_runtime.run.idle_parameters import is_read
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import Plan, ScriptedCase, meanings_of, plan_of
 from luncosim_runtime.verification.design_values import is_design_value

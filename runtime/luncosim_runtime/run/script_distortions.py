@@ -13,10 +13,10 @@ from luncosim_core.readings import Event
 from luncosim_runtime.policy.idle_checks import GIVEN
 from luncosim_runtime.policy.replay import Distortion
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.tape import Key, Tape, floats_of
+from luncosim_runtime.policy.transcript import Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.run.possible_events import possible_events
-from luncosim_runtime.run.script_readings import SceneReadings, Span
+from luncosim_runtime.run.script_readings import ReadingRange, SceneReadings
 from luncosim_runtime.run.setup import Setup
 
 _HUGE = 1e9
@@ -27,11 +27,11 @@ _Level = Callable[[int, int], float]  # by tick and part
 
 
 class Distortions:
-    def __init__(self, setup: Setup, script: PolicyScript, tape: Tape, channel: str) -> None:
-        self._setup, self._script, self._tape, self._channel = setup, script, tape, channel
+    def __init__(self, setup: Setup, script: PolicyScript, transcript: Transcript, channel: str) -> None:
+        self._setup, self._script, self._transcript, self._channel = setup, script, transcript, channel
         self._parsed = setup.assembly.scripts.parsed[script.program]
         self._numbers = sorted({sign * it for each in self._parsed for it in each.numbers for sign in (1, -1)})
-        self._spans = cache(SceneReadings(setup, script, tape).spans)
+        self._spans = cache(SceneReadings(setup, script, transcript).spans)
 
     def of(self, read: Sequence[Key]) -> Iterator[Distortion]:
         """The likeliest to tell come first."""
@@ -59,7 +59,7 @@ class Distortions:
     def at(self, keys: Sequence[Key], level: _Level) -> Distortion:
         prims = list(self._script.world.by_id)
 
-        def change(spans: Sequence[Span], value: Value, tick: int, _at: Location) -> Value:
+        def change(spans: Sequence[ReadingRange], value: Value, tick: int, _at: Location) -> Value:
             def possible(tick: int, part: int) -> float:
                 return spans[min(part, len(spans) - 1)].nearest(level(tick, part))
 
@@ -80,14 +80,14 @@ class Distortions:
     def _wandering(self, key: Key) -> _Level:
         """Through the bands between the script's numbers. A mode takes those numbers too, as a quantity never does."""
         numbers = self._numbers
-        tracks = (it for (own, _), it in self._tape.tracks.items() if own == key)
+        tracks = (it for (own, _), it in self._transcript.tracks.items() if own == key)
         is_mode = all(it.is_integer() for track in tracks for each in track.answers for it in floats_of(each[0]))
         levels = [-_HUGE, _HUGE, *(sum(it) / 2 for it in pairwise(numbers)), *(numbers if is_mode else ())]
         drawn = Random(str(key)).choices(levels, k=4999)
         return lambda tick, part: drawn[(7 * tick + part) % len(drawn)]
 
     def _of_events(self) -> Iterator[Distortion]:
-        came = [it for each in self._tape.events.values() for it in each]
+        came = [it for each in self._transcript.events.values() for it in each]
         if not ("on_event" in self._script.hooks or self._script.tree or self._script.objectives):
             return
         for name in dict.fromkeys(it.name for it in came):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from luncosim_core.readings import Event
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.tape import Impact, Key, Tape, Track, floats_of
+from luncosim_runtime.policy.transcript import CallAnswers, Impact, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.causes import CONTACT_S, HANDOVER
@@ -16,7 +16,7 @@ from luncosim_runtime.verification.facts import PortRange
 from luncosim_runtime.verification.foregone import in_words
 
 
-class Span(NamedTuple):
+class ReadingRange(NamedTuple):
     low: float = -math.inf
     high: float = math.inf
     is_flag: bool = False
@@ -25,8 +25,13 @@ class Span(NamedTuple):
         return float(value > 0) if self.is_flag else min(max(value, self.low), self.high)
 
 
-ANYTHING, _SIZE, _ANGLE, _OF_A_UNIT = Span(), Span(0.0), Span(0.0, 180.0), Span(-1.0, 1.0)
-_OF_FUNCTIONS: Mapping[object, Span] = {
+ANYTHING, _SIZE, _ANGLE, _OF_A_UNIT = (
+    ReadingRange(),
+    ReadingRange(0.0),
+    ReadingRange(0.0, 180.0),
+    ReadingRange(-1.0, 1.0),
+)
+_OF_FUNCTIONS: Mapping[object, ReadingRange] = {
     **dict.fromkeys(("speed", "distance"), _SIZE),
     **dict.fromkeys(("tilt_deg", "joint_lock_error_deg"), _ANGLE),
     **dict.fromkeys(("world_up", "world_forward", "world_right", "world_rotation"), _OF_A_UNIT),
@@ -41,8 +46,8 @@ _LOADS = ("N", "N.m", "m/s2")
 
 
 class SceneReadings:
-    def __init__(self, setup: Setup, script: PolicyScript, tape: Tape) -> None:
-        self._setup, self._facts, self._world, self._tape = setup, setup.facts, script.world, tape
+    def __init__(self, setup: Setup, script: PolicyScript, transcript: Transcript) -> None:
+        self._setup, self._facts, self._world, self._transcript = setup, setup.facts, script.world, transcript
 
     def name(self, key: Key) -> str:
         entity = self._world.entity
@@ -53,26 +58,26 @@ class SceneReadings:
         entity = self._world.entity(key[1]) if key[0] == "get" else None
         return self._world.table.readable(entity.path).get(str(key[2])) if entity else None
 
-    def spans(self, key: Key) -> list[Span]:
+    def spans(self, key: Key) -> list[ReadingRange]:
         """Of each part, of which the last stands for any more. Each takes in what the run showed."""
-        answers = [it for (own, _), track in self._tape.tracks.items() if own == key for it in track.answers]
+        answers = [it for (own, _), track in self._transcript.tracks.items() if own == key for it in track.answers]
         spans = self._spans(key)
         for part, span in enumerate(spans):
             if span != ANYTHING and (seen := [it for each in answers for it in floats_of(each[0])[part : part + 1]]):
                 spans[part] = span._replace(low=min(span.low, *seen), high=max(span.high, *seen))
         return spans
 
-    def _spans(self, key: Key) -> list[Span]:
+    def _spans(self, key: Key) -> list[ReadingRange]:
         if (slot := self.slot(key)) is not None:
             return [self._of_port(slot)]
         if key[0] == "world_pos" and key[1:] and (entity := self._world.entity(key[1])):
-            return [ANYTHING, Span(self._facts.graph.touching.lowest(entity.path)), ANYTHING]
+            return [ANYTHING, ReadingRange(self._facts.graph.touching.lowest(entity.path)), ANYTHING]
         return [_OF_FUNCTIONS.get(key[0], ANYTHING)]
 
-    def _of_port(self, slot: int) -> Span:
+    def _of_port(self, slot: int) -> ReadingRange:
         port, graph = self._facts.port(slot), self._facts.graph
         if port.is_boolean:
-            return Span(0.0, 1.0, True)
+            return ReadingRange(0.0, 1.0, True)
         possible = self._cut_off(slot).possible
         made, low, high = graph.made_of(slot), 0.0, 0.0
         for source, by in (it for it in made.weights.items() if it[1]):
@@ -81,19 +86,19 @@ class SceneReadings:
             low, high = low + min(ends), high + max(ends)
         lows = (made.offset + low if made.weights else -math.inf, 0.0 if port.is_size else -math.inf)
         highs = made.offset + high if made.weights else math.inf, port.wraps_at
-        return Span(max(*lows, -port.wraps_at, possible[0][0]), min(*highs, possible[-1][1]))
+        return ReadingRange(max(*lows, -port.wraps_at, possible[0][0]), min(*highs, possible[-1][1]))
 
     def _cut_off(self, slot: int) -> PortRange:
         """As for a measure: a value that is small as written, or a command that saturates, is the design's own."""
         found = self._facts.range_of(slot, math.inf)
         return found if found.cause and not found.cause.is_command and found.possible != found.written else PortRange()
 
-    def _of_physics(self, slot: int) -> Span:
+    def _of_physics(self, slot: int) -> ReadingRange:
         port, graph = self._setup.assembly.ports[slot], self._facts.graph
         if port.owner != "physics":
             return ANYTHING
         if graph.name(slot) == "position_y":
-            return Span(graph.touching.lowest(port.info.prim))
+            return ReadingRange(graph.touching.lowest(port.info.prim))
         return _OF_PHYSICS.get(graph.name(slot), ANYTHING)
 
     def limit_in_words(self, key: Key) -> str:
@@ -110,10 +115,10 @@ class SceneReadings:
         name = f"the height in {self.name(key)}" if spans[1:] else self.name(key)
         return f"{name} is never {' or '.join(ends)} {'' if unit == '1' else unit}".rstrip()
 
-    def at_impacts(self, key: Key, track: Track) -> dict[int, Value]:
+    def at_impacts(self, key: Key, track: CallAnswers) -> dict[int, Value]:
         """By each tick at which it may be meant for an impact's: the speed before that, or the load in it."""
         found: dict[int, Value] = {}
-        entity = self._world.entity(key[1]) if key[1:] and self._tape.impacts else None
+        entity = self._world.entity(key[1]) if key[1:] and self._transcript.impacts else None
         slot = self.slot(key)
         if entity and key[0] in ("speed", "velocity"):
             slot = self._world.table.readable(entity.body).get("speed")
@@ -121,7 +126,7 @@ class SceneReadings:
             return found
         read = {tick: answers[0] for tick, answers in zip(track.ticks, track.answers, strict=True)}
         bodies = self._facts.port(slot).bodies
-        for tick, impact in self._tape.impacts.items():
+        for tick, impact in self._transcript.impacts.items():
             if not bodies.isdisjoint(impact.sources) and (value := self._in_impact(key, slot, impact)) is not None:
                 for then in (it for it in self._reported(tick) if it in read):
                     if _size(value) > _size(found.get(then, read[then])):
@@ -155,7 +160,7 @@ class SceneReadings:
 
     @cached_property
     def _reports(self) -> list[int]:
-        return [tick for tick, events in self._tape.events.items() if any(map(self._tells_of_contact, events))]
+        return [tick for tick, events in self._transcript.events.items() if any(map(self._tells_of_contact, events))]
 
     def _tells_of_contact(self, event: Event) -> bool:
         sources = [slot for it in self._facts.triggers.get((event.name, event.source), ()) for slot in it.sources]

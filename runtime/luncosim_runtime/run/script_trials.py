@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime.policy.idle_checks import GIVEN, checks_of_given, remarks
-from luncosim_runtime.policy.replay import Distortion, Outcome, Replay
+from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
-from luncosim_runtime.policy.tape import Key, Tape, Track, floats_of
+from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT, Use
 from luncosim_runtime.run.possible_events import silent_events
@@ -29,48 +29,48 @@ class _OutOfTicksError(Exception):
     pass
 
 
-class Finding(NamedTuple):
+class TriedPass(NamedTuple):
     doubt: str = ""  # why the PASS shows nothing
     notice: str = ""  # why it could not be tried
 
 
-def tried(setup: Setup, script: PolicyScript, channel: str) -> Finding:
+def tried(setup: Setup, script: PolicyScript, channel: str) -> TriedPass:
     untried = f"the PASS of {script.path} was not tried on other readings, since"
     if script.generation:
-        return Finding(notice=f"{untried} its text changed during the run")
-    if not (script.tape and script.tape.is_whole):
-        return Finding(notice=f"{untried} it read more than a replay can keep")
+        return TriedPass(notice=f"{untried} its text changed during the run")
+    if not (script.transcript and script.transcript.is_whole):
+        return TriedPass(notice=f"{untried} it read more than a replay can keep")
     try:
-        trials = _Trials(setup, script, script.tape, channel)
+        trials = _Trials(setup, script, script.transcript, channel)
         if not trials.true.passes:
-            return Finding(notice=f"{untried} it does not repeat that without the scene")
-        return Finding(trials.missed_impact() or trials.missed_extreme() or trials.foregone())
+            return TriedPass(notice=f"{untried} it does not repeat that without the scene")
+        return TriedPass(trials.missed_impact() or trials.missed_extreme() or trials.foregone())
     except _OutOfTicksError:
-        return Finding(notice=f"the PASS of {script.path} was tried only in part, since its replays are too long")
+        return TriedPass(notice=f"the PASS of {script.path} was tried only in part, since its replays are too long")
 
 
 class _Trials:
-    def __init__(self, setup: Setup, script: PolicyScript, tape: Tape, channel: str) -> None:
-        self._setup, self._script, self._tape, self._channel = setup, script, tape, channel
+    def __init__(self, setup: Setup, script: PolicyScript, transcript: Transcript, channel: str) -> None:
+        self._setup, self._script, self._transcript, self._channel = setup, script, transcript, channel
         self._parsed = setup.assembly.scripts.parsed[script.program]
         self._readings, self._distortions = (
-            SceneReadings(setup, script, tape),
-            Distortions(setup, script, tape, channel),
+            SceneReadings(setup, script, transcript),
+            Distortions(setup, script, transcript, channel),
         )
         self._ticks_left = _MOST_TICKS
         self.true = self._run(Distortion())
         self._keys = [key for key, uses in self.true.read.items() if uses != {DROPPED}]
 
-    def _run(self, distortion: Distortion, *, to_end: bool = False) -> Outcome:
+    def _run(self, distortion: Distortion, *, to_end: bool = False) -> Replayed:
         if self._ticks_left < 0:
             raise _OutOfTicksError
-        outcome = Replay(self._script, self._tape, self._channel, distortion).run(to_end=to_end)
+        outcome = Replay(self._script, self._transcript, self._channel, distortion).run(to_end=to_end)
         self._ticks_left -= outcome.ticks
         return outcome
 
     def missed_impact(self) -> str:
         """Shows it the speed before each impact, and the load in it, where it read what the impact had left."""
-        every = ((key, at, self._readings.at_impacts(key, it)) for (key, at), it in self._tape.tracks.items())
+        every = ((key, at, self._readings.at_impacts(key, it)) for (key, at), it in self._transcript.tracks.items())
         hidden = {(key, at): found for key, at, found in every if found}
         for key in dict.fromkeys(key for key, _ in hidden):
             places = {at: found for (own, at), found in hidden.items() if own == key}
@@ -83,7 +83,7 @@ class _Trials:
 
     def missed_extreme(self) -> str:
         """Shows it, at each sample, the extreme that the reading had until the next."""
-        for ((key, at), track), side in product(self._tape.tracks.items(), (max, min)):
+        for ((key, at), track), side in product(self._transcript.tracks.items(), (max, min)):
             peaks = _hidden_peaks(track, side) or self._between_ticks(key, track, side)
             if not (peaks := peaks or self._never_renewed(key, track, side)):
                 continue
@@ -95,14 +95,14 @@ class _Trials:
                 return f"{what}, and that would have failed; read it on every tick, or measure it in a case file"
         return ""
 
-    def _never_renewed(self, key: Key, track: Track, side: Callable[..., float]) -> dict[int, Value]:
+    def _never_renewed(self, key: Key, track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
         """The extreme that came after the only reading, where the script keeps the extreme of that."""
-        is_only = track.ticks == [0] and sum(own == key for own, _ in self._tape.tracks) == 1
+        is_only = track.ticks == [0] and sum(own == key for own, _ in self._transcript.tracks) == 1
         if not (is_only and track.gaps and track.uses & _EXTREMES and type(track.answers[0][0]) is float):
             return {}
         return {0: (track.gaps[0].high if side is max else track.gaps[0].low)[0]}
 
-    def _between_ticks(self, key: Key, track: Track, side: Callable[..., float]) -> dict[int, Value]:
+    def _between_ticks(self, key: Key, track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
         """A port's extreme, if it came before the PASS, between two ticks in which the script read it."""
         slot, grounds = self._readings.slot(key), self._script.world.conduct.grounds
         peaks = self._setup.facts.observed.extremes.peaks
@@ -171,7 +171,7 @@ class _Trials:
         limits = filter(None, map(self._readings.limit_in_words, self._keys))
         return next(silent_events(self._setup, self._parsed), "") or ", and ".join(islice(limits, 2))
 
-    def _only_then(self, at: Location, situation: Distortion, outcome: Outcome) -> Key | None:
+    def _only_then(self, at: Location, situation: Distortion, outcome: Replayed) -> Key | None:
         """A sample that the check rests on in that situation, and that had no way to it in the run."""
         is_quantity = float in map(type, self.true.values[at])
         for key, uses in outcome.read.items():
@@ -188,7 +188,7 @@ class _Trials:
         return len({frozenset(it.values[at]) for it in outcomes if at in it.values}) > 1
 
 
-def _hidden_peaks(track: Track, side: Callable[..., float]) -> dict[int, Value]:
+def _hidden_peaks(track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
     """By the tick of the sample before. Only of a reading that is polled, and not where the polling paused."""
     steps = [after - before for before, after in pairwise(track.ticks)]
     is_kept = not track.uses.isdisjoint(_EXTREMES)

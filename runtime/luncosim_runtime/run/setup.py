@@ -21,7 +21,7 @@ from luncosim_runtime.record.restore_sources import Restored, RunFacts
 from luncosim_runtime.run.copies import copied_cases
 from luncosim_runtime.run.departure import later_inputs, too_late
 from luncosim_runtime.run.facts import AssemblyFacts
-from luncosim_runtime.run.overruled import overruled
+from luncosim_runtime.run.idle_parameters import overruled
 from luncosim_runtime.run.quantities import in_scene_units
 from luncosim_runtime.run.scenes import Scenes
 from luncosim_runtime.scene.assets import AssetError

@@ -22,7 +22,7 @@ from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.script_limits import (
     ComparedPort,
-    Finding,
+    LimitCheck,
     findings,
     formal_constraints,
     is_ambiguous,
@@ -63,8 +63,8 @@ def scripted_rows(
 def _on_ports(
     row: RequirementResult,
     case: ScriptedCase,
-    own: Sequence[tuple[Element, Finding]],
-    every: Sequence[Finding],
+    own: Sequence[tuple[Element, LimitCheck]],
+    every: Sequence[LimitCheck],
 ) -> RequirementResult:
     judged = set[str]()
     for constraint, it in own:

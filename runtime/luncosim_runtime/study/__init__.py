@@ -3,6 +3,7 @@
 draws, studyfile        a study's YAML, as plain data
 design, vectors         a run's number -> its trial
 preparation, check      what is refused before any run, and the files that the runs read
+fault_times             faults whose times fall between ticks
 shared_start            the moment from which the runs may all start, and the state that they share
 late_changes            what came too late to act, in runs from that moment
 bench, workers          a trial -> its result; what a study asks of whatever runs many

@@ -17,7 +17,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
 from luncosim_runtime.kinds.table import added_packages, kind_of
-from luncosim_runtime.run.overruled import overruled
+from luncosim_runtime.run.idle_parameters import overruled
 from luncosim_runtime.run.reach import fault_reaches, value_reaches, values_fed_by
 from luncosim_runtime.run.setup import Progress, Setup, quietly
 from luncosim_runtime.scene.assets import Assets

@@ -9,6 +9,7 @@ binding, plan                   case files tied to the model, before any scene i
 relevance                       which of a Twin's requirement files cannot bear on a case
 parts                           which part each measure is about
 subjects, occurrences           the values of a part that satisfies; each usage of a definition
+part_trees                      the parts that a requirement is judged on, with all that they hold
 audit, scene_values             all else that a model states, and whether the run had its values
 bearing                         each kind of statement, and how it bears on a value that is read
 spare_limits                    unread numbers, tried as limits
@@ -30,7 +31,7 @@ spans, clauses, watch           values -> a verdict on one clause
 gates                           the conditions that a limit has without an `implies`
 between, steps                  the moments between two rows that a verdict depends on; rows with those added
 strides, clause_strides         what measures and clauses need between rows that are far apart
-doubts                          what keeps a clause that held from being a pass
+doubts, port_doubts             what keeps a clause that held from being a pass; the part that scripts share
 foregone                        clauses that a model's own equations keep from failing
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement

@@ -57,7 +57,7 @@ class PortFacts(Struct, frozen=True):
         return f"nothing writes {name}; wire it, or give it a value"
 
 
-class Cause(Struct, frozen=True):
+class RangeCause(Struct, frozen=True):
     """The first output on the way to a port that its model keeps in, or else the port's own source."""
 
     output: str  # with its place
@@ -78,7 +78,7 @@ class PortRange(Struct, frozen=True):
 
     possible: Intervals = UNBOUNDED
     written: Intervals = UNBOUNDED  # if every branch of the models behind it could be taken, and none were a stub
-    cause: Cause | None = None  # None if it may be anything
+    cause: RangeCause | None = None  # None if it may be anything
 
 
 class Limit(Struct, frozen=True):

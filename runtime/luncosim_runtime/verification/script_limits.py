@@ -26,7 +26,7 @@ class ComparedPort(NamedTuple):
     high: float
 
 
-class Finding(NamedTuple):
+class LimitCheck(NamedTuple):
     ports: Sequence[str]  # none if no port stands for the limit
     breach: str = ""
     attribute: str = ""
@@ -47,39 +47,39 @@ def formal_constraints(plan: Plan, case: str) -> dict[Element, list[tuple[Elemen
     return found
 
 
-def findings(term: Term | None, ports: Sequence[ComparedPort]) -> Iterator[Finding]:
+def findings(term: Term | None, ports: Sequence[ComparedPort]) -> Iterator[LimitCheck]:
     """One for each part of it that the model alone does not decide."""
     if term is None:
-        yield Finding(())
+        yield LimitCheck(())
     elif term.operator == "and":
         yield from (it for part in term.operands for it in findings(part, ports))
     elif term.unbound:
         yield _finding(term, ports)
 
 
-def is_ambiguous(finding: Finding, every: Sequence[Finding]) -> bool:
+def is_ambiguous(finding: LimitCheck, every: Sequence[LimitCheck]) -> bool:
     """Whether its ports would have to stand for more attributes than there are of them."""
     return len({it.attribute for it in every if it.attribute and it.ports and {*it.ports} <= {*finding.ports}}) > len(
         finding.ports
     )
 
 
-def _finding(term: Term, ports: Sequence[ComparedPort]) -> Finding:
+def _finding(term: Term, ports: Sequence[ComparedPort]) -> LimitCheck:
     if term.operator not in _TESTS or [it.operator for it in term.operands].count("constant") != 1:
-        return Finding(())
+        return LimitCheck(())
     (value, limit), test = term.operands, term.operator
     if limit.operator != "constant":
         limit, value, test = value, limit, _MIRRORED[test]
     if value.operands:  # the port may be only one of its terms
-        return Finding(())
+        return LimitCheck(())
     own = [it for it in ports if _has_limit(it, limit)]
     for it in own:
         is_speed_or_mass = FeatureType(quantity=value.quantity).is_magnitude(it.unit or limit.unit)
         is_size = it.is_size or (is_speed_or_mass and it.level > 0)
         ends = (it.low, it.high, *([-it.low] if is_size and test[0] == "<" else []))
         for end in (end for end in ends if not _TESTS[test](end, it.level)):
-            return Finding([it.name], f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip())
-    return Finding(sorted({it.name for it in own}), attribute=min(value.unbound))
+            return LimitCheck([it.name], f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip())
+    return LimitCheck(sorted({it.name for it in own}), attribute=min(value.unbound))
 
 
 def _has_limit(port: ComparedPort, limit: Term) -> bool:

@@ -5,6 +5,7 @@ flat                            the model as scalar equations, discrete definiti
 starts, equalities, defaults    shared start values; unknowns that are equal; inputs with a default and an equation
 tables, splines, table_files    tables, their pieces, and the files that they come from
 latches, spans                  values that wait for a `when`; conditions that cannot become true
+exact_tests                     `==` and `<>` on values that move
 graphs, sets, index, solving    matching, index reduction, sorting and tearing
 initial                         the initial problem
 bands, sizes                    when a relation's sides count as equal; the scales of small states

@@ -32,7 +32,7 @@ from luncosim_runtime.modelica.units.measures import (
     product_of,
     sum_of,
 )
-from luncosim_runtime.modelica.units.origins import Origins, definitions, is_port, passed_on
+from luncosim_runtime.modelica.units.scale_zeros import ScaleZeros, definitions, is_port, passed_on
 
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
@@ -64,7 +64,7 @@ SECONDS = t.Variable("", "s", "function")
 def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
     units = Units(differences, sole_definitions(stated))
     defined = definitions(stated)
-    origins, carriers = Origins(units.of, units.may_hold_offset, defined), passed_on(stated, defined)
+    origins, carriers = ScaleZeros(units.of, units.may_hold_offset, defined), passed_on(stated, defined)
     for statement in stated:
         try:
             units.equate(statement.left, statement.right)
@@ -153,7 +153,7 @@ class Units:
 
     def judge(self, left: t.Term, right: t.Term) -> None:
         self.equate(left, right)
-        Origins(self.of, self.may_hold_offset, {}).judge(left, right)
+        ScaleZeros(self.of, self.may_hold_offset, {}).judge(left, right)
 
     def equate(self, left: t.Term, right: t.Term) -> None:
         if isinstance(right, t.Choice):

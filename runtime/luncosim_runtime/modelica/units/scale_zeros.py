@@ -38,7 +38,7 @@ class _Weight(Struct, frozen=True):
     factors: frozenset[str] = frozenset()  # their units
 
 
-class Origins:
+class ScaleZeros:
     def __init__(
         self,
         of: Callable[[t.Term], Measure | None],

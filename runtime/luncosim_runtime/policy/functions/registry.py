@@ -39,7 +39,7 @@ class Caller(Protocol):
     owner: str
     path: str
     hook: str  # the one that is running
-    functions: dict[tuple[str, int], Callable[..., Value]]  # as it calls them, so through its tape
+    functions: dict[tuple[str, int], Callable[..., Value]]  # as it calls them, so through its transcript
     subscriptions: list[tuple[str, bool]]  # a name, and whether it is a prefix
 
     def warn_once(self, text: str) -> None: ...
