@@ -5,7 +5,7 @@ import pytest
 from luncosim_core.units import parse_unit
 from luncosim_runtime.verification.numerals import figures_in, unit_of
 from luncosim_tui.cli import main
-from twins import prim, problems, program, ticking, wire, write_twin
+from twins import command, prim, problems, program, ticking, wire, write_twin
 
 PLANT = """model Plant
   parameter Real goal(unit = "degC") = 58, top(unit = "degC") = 60, tau(unit = "s") = 1, T0(unit = "K") = 290;
@@ -98,3 +98,13 @@ def test_only_a_number_makes_another_quantity(tmp_path, capsys):
 def test_a_compound_unit_in_a_text_is_read_whole(text, unit):
     found, wanted = unit_of(figures_in(text)[0]["unit"]), parse_unit(unit)
     assert (found.dimension, found.scale) == (wanted.dimension, pytest.approx(wanted.scale))
+
+
+@pytest.mark.parametrize(("unit", "is_refused"), [("state", False), ("kg", True)])
+def test_a_word_of_ones_own_may_name_a_product(tmp_path, capsys, unit, is_refused):
+    model = """model A input Real limit; input Real v(unit = "V") = 1; input Real i(unit = "A") = 1;
+        Real p; output Real y; equation p = v * i; y = min(limit, p); end A;"""
+    scene = prim("S", f'double inputs:limit = 2 (customData = {{string unit = "{unit}"}})')
+    scene += program("A", "A.mo", wire("inputs:limit", "/S.inputs:limit"))
+    _, report = command(capsys, "check", write_twin(tmp_path, scene, {"A.mo": model}))
+    assert ("different quantities" in str(report)) == is_refused

@@ -197,3 +197,10 @@ def test_a_factor_on_a_gearboxs_shaft_is_refused(tmp_path):
     rover = Rover().text().replace(ratio, f"double lunco:factor:torque = 2\n{ratio}")
     with pytest.raises(InputError, match="what a shaft carries"):
         run(write_twin(tmp_path, scene(False, ground(), rover), {}), 1)
+
+
+def test_a_groups_pose_may_be_printed(tmp_path):
+    stage = group() + GROUND + program("P", "p.rhai")
+    files = {"p.rhai": 'fn on_start(me) { print("at " + world_pos("/L") + " m"); }'}
+    result = run(judged_twin(tmp_path, stage, files, "s.x <= 5 [m/s]", "port: /L/B.speed", 0.1))
+    assert result.requirements[0].status == "pass"

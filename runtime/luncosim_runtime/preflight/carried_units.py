@@ -11,6 +11,7 @@ from math import isclose
 
 from luncosim_core.diagnostics import Diagnostic, Location, error, place
 from luncosim_core.readings import Direction
+from luncosim_core.unit_slips import LABEL
 from luncosim_core.units import Unit, UnitError, in_si, is_difference, level_of
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.model import relocate
@@ -134,18 +135,21 @@ class CarriedUnits:
         # Of several values that a script or an array may hold, some may be other quantities and never come here.
         # A quantity that is only worked back from a product may owe its difference to a number elsewhere.
         reasons = self._solver.behind(equation)
-        if not all(map(self._passes_on, reasons[1:])):
+        sides = [side for it in reasons for side in (it.left, it.right)]
+        # A word of the author's own, such as `state`, may be their name for what a product gives.
+        units = filter(None, map(self._unit_of, sides))
+        has_label = any(name.startswith(LABEL) for unit in units for name, _ in unit.dimension)
+        if not all(self._passes_on(it, by_product=not has_label) for it in reasons[1:]):
             return self._solver.problem(equation)
-        sides = (side for it in reasons for side in (it.left, it.right))
         terms = (it for side in sides for it in self._behind(side, with_conditions=True))
         return self._solver.problem(equation) if any(map(_is_any_of, terms)) else problem
 
-    def _passes_on(self, equation: Equation) -> bool:
+    def _passes_on(self, equation: Equation, *, by_product: bool) -> bool:
         """Whether it only copies, limits or adds, gives a rate, or defines a variable by a product with no number."""
         products = (it for it in t.operations(equation.left, equation.right) if it.name in ("*", "/", "^", "sqrt"))
         is_lag = any(it.name == "der" for it in t.operations(equation.left))
         is_forward = self._solver.reason(equation.left) is equation and t.TIME not in t.within(equation.right)
-        return is_lag or not any(products) or (is_forward and bool(self._unit_of(equation.right)))
+        return is_lag or not any(products) or (by_product and is_forward and bool(self._unit_of(equation.right)))
 
     def _units_of_scripts(self) -> Iterator[str]:
         """Those that scripts may meet other than in a port whose name they spell."""

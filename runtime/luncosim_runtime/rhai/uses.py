@@ -191,6 +191,10 @@ class _Flows:
     def _operation(self, node: nodes.Operation, sink: _Sink) -> None:
         if _only_compares(node):
             self.comparisons[node.terms[0].at] = sink
+        if sink == _passed_to("print") and all(term.operator == "+" for term in node.terms):
+            for part in (node.first, *(term.operand for term in node.terms)):  # the pieces of a message
+                self._visit(part, sink)
+            return
         first = node.terms[0]
         self._visit(node.first, _as_operand(first.operator, first.operand))
         for term in node.terms:
