@@ -123,7 +123,7 @@ TEMPERATURE_POINTS = {
 # Not in the library, but with one meaning only, so understood where a model does not define them.
 CUSTOMARY_UNITS = words("""% bar rpm ms us mg mA mV kV mW MW kN MN kPa MPa kHz MHz GHz mrad Wh kWh Ah mAh
     deg rev mdeg urad g_n degC degF Nm Nms mNm mbar hPa uA MWh
-    kbit Mbit Gbit kB MB GB dBm dBW dBi dBHz""")
+    t kbit Mbit Gbit kB MB GB dBm dBW dBi dBHz""")
 
 _SMALL = ("milli", "micro", "nano", "pico", "femto", "atto", "zepto", "yocto")
 _LARGE = ("kilo", "mega", "giga", "tera", "peta", "exa", "zetta", "yotta")

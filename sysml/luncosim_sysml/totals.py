@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from luncosim_sysml import operations
+from luncosim_core.units import Unit, parse_unit
+from luncosim_sysml import library, operations
 from luncosim_sysml.elements import Expression, Invocation, ModelError, Operation, Reference, is_formula
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import Source
@@ -18,6 +20,12 @@ from luncosim_sysml.terms import Term, literal
 
 _OF_THE_WHOLE = {"total", "tot", "sum", "overall", "gross", "all", "combined", "system", "budget"}
 _HELD = ("part", "item")
+
+
+class _Missed(NamedTuple):
+    value: Instance
+    times: int  # the number of parts that have it
+    share: Instance | None  # what the sum has taken of it
 
 
 class WholeTotals(Evaluator):
@@ -91,21 +99,19 @@ class WholeTotals(Evaluator):
             return _is_added(FreeValues(self._world, self._sources)._compute(total))
         return False
 
-    def _left_out(
-        self, total: Instance, whole: Instance, formula: Expression, plain: Evaluator
-    ) -> Iterator[tuple[Instance, int, Instance | None]]:
-        """Each with the number of parts that have it, and the share of it that the sum has taken.
-
-        A name such as `dryMass` says that it covers only some parts.
-        """
+    def _left_out(self, total: Instance, whole: Instance, formula: Expression, plain: Evaluator) -> Iterator[_Missed]:
+        """A name such as `dryMass` says that it covers only some parts."""
         parts = self._world.members(whole, _HELD)
         labels = Counter(it.element.label for it in plain.visited if it.parent in parts)
+        if max(labels.values(), default=0) < 2:  # it may name the parts of its parts
+            labels |= Counter(it.element.label for it in plain.visited if it.parent and _lies_in(it.parent, whole))
         for it in plain.visited:  # a value of a part elsewhere, or of a type, may be there in place of one's own
             is_outside = it.parent and it.parent.element.kind in _HELD and whole not in it.ancestors()
             if it.parent and (it.parent.element.is_definition or (is_outside and it.element.label in labels)):
                 labels[it.element.label] += it.parent is not whole and it.parent.element.kind in _HELD
         taken = {outer for it in plain.visited for outer in it.ancestors()}
         own = _OF_THE_WHOLE.union(*(_words(it.label) for it in self._model.lineage(whole.element)))
+        own |= _quantity_words(plain._compute(total).unit)
         summed = set(_summed(formula))
         added = {it for it, count in labels.items() if count > 1}
         if total.element.label in summed:  # a part with no total of its own counts as the whole itself does
@@ -113,19 +119,42 @@ class WholeTotals(Evaluator):
         whole_of = {it for it in summed | added if _words(total.element.label) <= own | _words(it)}
         summed, added = summed & whole_of, added & whole_of
         is_total = (summed or added) and (_is_sum(formula) or self._adds(total))
-        pending = list(self._counted(parts).items()) if is_total else []
-        for part, count in pending:
-            values = {it.element.label: it for it in self._world.members(part, ("attribute",))}
-            if part in taken:
-                shares = (values[it] for it in sorted((summed | added) & values.keys()) if values[it] in plain.visited)
-                found = ((self._subtotal(it, plain.visited), it) for it in shares)
-                yield from ((subtotal, count, share) for subtotal, share in found if subtotal)
-                continue
-            own_values = [values[it] for it in sorted(summed & values.keys() or added & values.keys())]
-            yield from ((it, count, None) for it in own_values)
+        if is_total:
+            yield from self._missed_in(whole, 1, (summed, added), plain.visited, taken)
+
+    def _missed_in(
+        self, owner: Instance, times: int, labels: tuple[set[str], set[str]], read: list[Instance], taken: set[Instance]
+    ) -> Iterator[_Missed]:
+        """`labels` name the values that are summed, and those that are added one by one."""
+        summed, added = labels
+        for part, each in self._counted(self._world.members(owner, _HELD)).items():
+            count, values = times * each, {it.element.label: it for it in self._world.members(part, ("attribute",))}
             is_repeated = any(it.element is part.element for it in list(part.ancestors())[1:])
-            if not (own_values or is_repeated):  # it only groups others
-                pending += ((it, count * each) for it, each in self._counted(self._world.members(part, _HELD)).items())
+            inner = iter(()) if is_repeated else self._missed_in(part, count, labels, read, taken)
+            own = [values[it] for it in sorted(summed & values.keys() or added & values.keys())]
+            if part not in taken:
+                yield from (_Missed(it, count, None) for it in own) if own else inner  # else it only groups others
+                continue
+            shares = [values[it] for it in sorted((summed | added) & values.keys()) if values[it] in read]
+            subtotals = [_Missed(subtotal, count, it) for it in shares if (subtotal := self._subtotal(it, read))]
+            if subtotals:
+                yield from subtotals
+            elif all(map(self._is_number, shares)):
+                missed = [*inner, *(_Missed(it, count, None) for it in own if not shares and self._is_number(it))]
+                is_opened = any(it.parent and _lies_in(it.parent, part) for it in read)
+                yield from missed if is_opened or self._outweigh(missed, shares, count) else ()
+
+    def _is_number(self, attribute: Instance) -> bool:
+        value = self._world.value_of(attribute)
+        return bool(value and attribute not in self._sources and not is_formula(value.expression))
+
+    def _outweigh(self, inner: list[_Missed], shares: list[Instance], count: int) -> bool:
+        """A part's number may include its own parts, but not if theirs come to more."""
+        with suppress(ModelError):
+            terms = [(self._value(it), -count) for it in shares] + [(self._value(it), n) for it, n, _ in inner]
+            fixed = [it.value * n for it, n in terms if it.operator == "constant"]
+            return bool(shares) and sum(fixed) > 1e-9 * max(map(abs, fixed), default=0.0)
+        return False
 
     def _subtotal(self, share: Instance, taken: list[Instance]) -> Instance | None:
         """The sum that adds a part's own parts to that value of it, if the whole takes nothing of those."""
@@ -178,6 +207,16 @@ def _is_added(term: Term) -> bool:
     if term.operator in ("*", "-"):
         return any(map(_is_added, term.operands if term.operator == "*" else term.operands[:-1]))
     return term.operator == "+"
+
+
+def _lies_in(part: Instance, whole: Instance) -> bool:
+    return part is not whole and part.element.kind in _HELD and whole in part.ancestors()
+
+
+def _quantity_words(unit: Unit) -> set[str]:
+    """What a value in that unit may be called. People say weight for mass."""
+    names = {name for name, it in library.QUANTITY_UNITS.items() if parse_unit(it).dimension == unit.dimension != ()}
+    return {it for it in names if it.islower()} | ({"weight"} if "mass" in names else set())
 
 
 def _words(name: str) -> set[str]:

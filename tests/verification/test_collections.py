@@ -30,3 +30,30 @@ def test_a_roll_up_that_misses_members_makes_no_pass(tmp_path, part, status, sai
     head = "case: Trial\ncriteria: {R: P::v.total <= 50 kg}"
     row = judge(tmp_path, f"{TYPES} {part} requirement <R> r;", "", {"x m": [1, 1]}, head=head)["R"]
     assert (row.status, said in row.reason) == (status, True), row.reason
+
+
+def held(name, mass, *inner, label="mass"):
+    return f"part {name} {{ attribute {label} : MassValue = {mass} [kg]; {' '.join(inner)} }}"
+
+
+@pytest.mark.parametrize(
+    ("parts", "formula", "left_out"),
+    [
+        ([held("a", 30), held("b", 5, held("c", 25))], "a.mass + b.mass", "v.b.c.mass"),
+        ([held("a", 20), held("b", 26, held("c", 25))], "a.mass + b.mass", ""),
+        ([held("a", 30), held("b", 5, held("c", 14))], "a.mass + b.mass", ""),
+        ([held("a", 20), held("b", 20, held("c", 5), held("d", 9))], "a.mass + b.mass + b.c.mass", "v.b.d.mass"),
+        ([held("a", 30), held("b", 9, held("c", 15))], "a.mass + b.c.mass", "v.b.mass"),
+        ([f"part g {{ {held('a', 30)} {held('b', 5)} {held('c', 25)} }}"], "g.a.mass + g.b.mass", "v.g.c.mass"),
+        ([f"part g {{ {held('a', 30)} {held('b', 5)} }}"], "g.a.mass + g.b.mass", ""),
+        ([held(name, 20, label="m") for name in "abc"], "a.m + b.m", "v.c.m"),
+        ([held(name, 20, label="weight") for name in "abc"], "a.weight + b.weight", "v.c.weight"),
+    ],
+)
+def test_a_total_is_of_every_part_at_any_depth_under_any_name(tmp_path, parts, formula, left_out):
+    model = f"part v {{ {' '.join(parts)} attribute totalMass = {formula}; }} requirement <R> r;"
+    head = "case: Trial\ncriteria: {R: P::v.totalMass <= 0.05 t}"
+    row = judge(tmp_path, model, "", {"x m": [1, 1]}, head=head)["R"]
+    assert (row.status, f"leaves out {left_out}" in row.reason) == (
+        ("inconclusive", True) if left_out else ("pass", False)
+    )
