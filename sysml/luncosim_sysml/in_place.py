@@ -11,6 +11,7 @@ from luncosim_sysml.elements import Element, Expression, Invocation, ModelError,
 from luncosim_sysml.parser import parse_expression
 
 _LOGIC = frozenset({"not", "and", "&", "or", "|", "xor", "implies"})
+_ORDERS = ({"<", "<="}, {">", ">="})
 # YAML cannot hold brackets within braces, so a unit may also follow its number without them.
 _UNIT = re.compile(
     r"""'[^']*'|"[^"]*"|\[(?P<inner>[^\]']+)\]"""
@@ -42,7 +43,19 @@ def read_expression(text: str, at: Location) -> Expression:
         return f"{found['number'] or ''} [{unit}]"
 
     text = _NOTE.sub(without_note, text).translate({0x2264: "<=", 0x2265: ">=", 0x2212: "-"})
-    return parse_expression(_UNIT.sub(bracketed, text), at)
+    return _unchained(parse_expression(_UNIT.sub(bracketed, text), at))
+
+
+def _unchained(expression: Expression) -> Expression:
+    """`a <= x <= b` as people mean it. To SysML it compares a Boolean with a number."""
+    if not isinstance(expression, Operation):
+        return expression
+    operands = tuple(map(_unchained, expression.operands))
+    match expression.operands:
+        case (Operation(inner, (_, middle)), _) if any({inner, expression.operator} <= it for it in _ORDERS):
+            last = replace(expression, operands=(middle, operands[1]))
+            return Operation("and", (operands[0], last), expression.at)
+    return replace(expression, operands=operands)
 
 
 def names_in(expression: Expression, *, is_truth: bool = True) -> Iterator[tuple[Reference, bool]]:

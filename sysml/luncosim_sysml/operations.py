@@ -178,5 +178,7 @@ def _any_unknown(name: str, sort: Sort, *operands: Term) -> bool:
     """Whether an operand's sort is unknown. Refuses one of the wrong sort."""
     for term in operands:
         if term.sort not in (sort, "any"):
-            raise ModelError("wrong-type", f"'{name}' needs a {sort}, not {described(term)}; correct the expression")
+            is_chain = {name, term.operator} <= {"<", "<=", ">", ">="}
+            fix = "write two comparisons, joined by 'and'" if is_chain else "correct the expression"
+            raise ModelError("wrong-type", f"'{name}' needs a {sort}, not {described(term)}; {fix}")
     return any(term.sort == "any" for term in operands)

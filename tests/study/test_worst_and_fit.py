@@ -81,7 +81,7 @@ def test_the_worst_corner_is_found_and_its_options_repeat_it(capsys, write):
 
 
 def test_no_failure_is_said_to_be_no_proof(capsys, write):
-    assert main(["study", write(f"worst: {{requirement: R, runs: 10}}\nvary:\n  {TAU}: {{uniform: [2, 6]}}")]) == 0
+    assert main(["study", write(f"worst: {{requirement: cool, runs: 10}}\nvary:\n  {TAU}: {{uniform: [2, 6]}}")]) == 0
     assert "no proof" in capsys.readouterr().out
 
 

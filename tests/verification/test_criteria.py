@@ -19,6 +19,11 @@ def head(criterion):
     [
         ("load <= 0.1 [kW]", LOAD, "pass"),
         ("load <= 0.079 kW", LOAD, "fail"),
+        ("60 W <= load <= 90 W", LOAD, "pass"),
+        ("72 W <= load <= 90 W", LOAD, "fail"),
+        ("78 W > load >= 60 W", LOAD, "fail"),
+        ("60 W <= load <= limit < 84 W", LOAD, "fail"),
+        ("60 W <= load >= 50 W", LOAD, "error"),
         ("load <= limit", LOAD, "pass"),
         ("load <= limit - 6 W", LOAD, "fail"),
         ("load <= 100", LOAD, "error"),

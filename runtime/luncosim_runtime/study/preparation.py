@@ -210,6 +210,7 @@ def searched(requirement: YamlNode, requirements: Sequence[RequirementResult]) -
     """The place of a search's requirement among the case's."""
     name = requirement.text()
     places = [place for place, row in enumerate(requirements) if name in (row.id, row.name)]
+    places = places or [place for place, row in enumerate(requirements) if row.name.endswith(f"::{name}")]
     if len(places) == 1:
         return places[0]
     ids = [row.id for row in requirements]

@@ -50,7 +50,7 @@ def find_worst(study: Study, prober: Prober) -> WorstCase:
     plain, finer = prober.result(number), prober.result(finer_number)
     own, row, fine = (it.requirements[place] for it in (plain, with_finer(plain, finer), finer))
     return WorstCase(
-        requirement=request.requirement.text(),
+        requirement=study.requirements[place].id,
         runs=len(numbers) + 1,
         statuses=dict(Counter(prober.result(it).requirements[place].status for it in numbers.values())),
         run=number,

@@ -139,6 +139,12 @@ class Total:
         return [by_end[end].readings[self._key].value for end in sorted(by_end)]
 
 
+def is_flow(probe: MeasureProbe) -> bool:
+    """Whether the sign of its port is only a direction."""
+    unit = None if probe.measure.minus else probe.source.unit
+    return probe.jolt == "load" or any(unit and parse_unit(it).dimension == unit.dimension for it in _FLOWS)
+
+
 class Trend:
     """Which way a measure was going when the case ended. Times are in ticks."""
 
@@ -190,11 +196,8 @@ class Trend:
         """
         if not (bound.is_ceiling and self._most <= _NOTHING * -self._least and 0 < bound.limit < -self._least):
             return False
-        probe, unit = self._probe, self._probe.source.unit
-        if unit and is_logarithmic(unit.text):
-            return False
-        is_flow = unit and not probe.measure.minus and any(parse_unit(it).dimension == unit.dimension for it in _FLOWS)
-        return probe.jolt == "load" or self._first >= -bound.limit or bool(is_flow)
+        unit = self._probe.source.unit
+        return not (unit and is_logarithmic(unit.text)) and (self._first >= -bound.limit or is_flow(self._probe))
 
     def is_closing_in(self, verdict: Verdict, end: float, is_alone: bool) -> bool:
         """Whether it gave its worst value last, and had not settled. With other measures, either way may be worse."""

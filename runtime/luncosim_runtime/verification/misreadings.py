@@ -10,7 +10,7 @@ from msgspec import Struct
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, ShareLevels, Total, Trend
+from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, ShareLevels, Total, Trend, is_flow
 from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
@@ -129,6 +129,7 @@ class Misreadings:
             or self._analogue_flag(probes, end)
             or self._crossed(watch)
             or self._suspicion(watch)
+            or self._backward_flow(watch, verdict)
             or self._over_in_total(watch)
             or self._too_short(watch, end)
         )
@@ -254,6 +255,17 @@ class Misreadings:
             fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
             return f"{measure.key} was never positive, and its size broke the limit; {fix} ({measure.at})"
         return ""
+
+    def _backward_flow(self, watch: ClauseWatch, verdict: Verdict) -> str:
+        """A lone ceiling on a flow, which is met only through the sign of what was taken of it."""
+        bound, margin, probe = bound_of(watch.clause), verdict.margin, watch.probes[0]
+        if not (bound and margin and bound.is_ceiling and bound.side.operator == "measure" and is_flow(probe)):
+            return ""
+        measure = probe.measure
+        if self._readers[watch.clause.measures] > 1 or measure.take == "min" or not 0 < margin.limit < -margin.observed:
+            return ""
+        fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
+        return f"{measure.key} is negative, and its size broke the limit; {fix} ({measure.at})"
 
     def _is_read_at_rest(self, watch: ClauseWatch, verdict: Verdict, trend: Trend, bound: Bound, end: float) -> bool:
         """Whether the speed of an impact is read in a window that lies wholly after it, or ends so."""
