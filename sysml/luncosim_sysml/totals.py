@@ -1,7 +1,6 @@
 """Evaluates a constraint as if each part's total took in the parts that its sum leaves out."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -9,17 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from luncosim_core.units import Unit, parse_unit
-from luncosim_sysml import library, operations
+from luncosim_sysml import operations
 from luncosim_sysml.elements import Expression, Invocation, ModelError, Operation, Reference, is_formula
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import Source
 from luncosim_sysml.free_values import FreeValues
 from luncosim_sysml.instances import CaseInstances, Instance
 from luncosim_sysml.terms import Term, literal
-
-_OF_THE_WHOLE = {"total", "tot", "sum", "overall", "gross", "all", "combined", "system", "budget"}
-_HELD = ("part", "item")
+from luncosim_sysml.wholes import HELD, PartsEvaluator, lies_in, whole_words, words
 
 
 class _Missed(NamedTuple):
@@ -28,7 +24,7 @@ class _Missed(NamedTuple):
     share: Instance | None  # what the sum has taken of it
 
 
-class WholeTotals(Evaluator):
+class WholeTotals(PartsEvaluator):
     FIX = "add it, or name the sum for what it covers, as in dryMass"
 
     def __init__(self, world: CaseInstances, sources: Mapping[Instance, Source | ModelError]) -> None:
@@ -43,7 +39,7 @@ class WholeTotals(Evaluator):
     def _compute(self, instance: Instance) -> Term:
         term = super()._compute(instance)
         whole, value = instance.parent, self._world.value_of(instance)
-        if not (whole and value and is_formula(value.expression) and self._world.members(whole, _HELD)):
+        if not (whole and value and is_formula(value.expression) and self._world.members(whole, HELD)):
             return term
         if instance in self._sources or term.sort == "boolean":
             return term
@@ -101,22 +97,21 @@ class WholeTotals(Evaluator):
 
     def _left_out(self, total: Instance, whole: Instance, formula: Expression, plain: Evaluator) -> Iterator[_Missed]:
         """A name such as `dryMass` says that it covers only some parts."""
-        parts = self._world.members(whole, _HELD)
+        parts = self._world.members(whole, HELD)
         labels = Counter(it.element.label for it in plain.visited if it.parent in parts)
         if max(labels.values(), default=0) < 2:  # it may name the parts of its parts
-            labels |= Counter(it.element.label for it in plain.visited if it.parent and _lies_in(it.parent, whole))
+            labels |= Counter(it.element.label for it in plain.visited if it.parent and lies_in(it.parent, whole))
         for it in plain.visited:  # a value of a part elsewhere, or of a type, may be there in place of one's own
-            is_outside = it.parent and it.parent.element.kind in _HELD and whole not in it.ancestors()
+            is_outside = it.parent and it.parent.element.kind in HELD and whole not in it.ancestors()
             if it.parent and (it.parent.element.is_definition or (is_outside and it.element.label in labels)):
-                labels[it.element.label] += it.parent is not whole and it.parent.element.kind in _HELD
+                labels[it.element.label] += it.parent is not whole and it.parent.element.kind in HELD
         taken = {outer for it in plain.visited for outer in it.ancestors()}
-        own = _OF_THE_WHOLE.union(*(_words(it.label) for it in self._model.lineage(whole.element)))
-        own |= _quantity_words(plain._compute(total).unit)
+        own = whole_words(self._model, whole, plain._compute(total).unit) | {"budget"}
         summed = set(_summed(formula))
         added = {it for it, count in labels.items() if count > 1}
         if total.element.label in summed:  # a part with no total of its own counts as the whole itself does
             added |= {it.element.label for it in plain.visited if it.parent is whole}
-        whole_of = {it for it in summed | added if _words(total.element.label) <= own | _words(it)}
+        whole_of = {it for it in summed | added if words(total.element.label) <= own | words(it)}
         summed, added = summed & whole_of, added & whole_of
         is_total = (summed or added) and (_is_sum(formula) or self._adds(total))
         if is_total:
@@ -127,7 +122,7 @@ class WholeTotals(Evaluator):
     ) -> Iterator[_Missed]:
         """`labels` name the values that are summed, and those that are added one by one."""
         summed, added = labels
-        for part, each in self._counted(self._world.members(owner, _HELD)).items():
+        for part, each in self.owned(owner).items():
             count, values = times * each, {it.element.label: it for it in self._world.members(part, ("attribute",))}
             is_repeated = any(it.element is part.element for it in list(part.ancestors())[1:])
             inner = iter(()) if is_repeated else self._missed_in(part, count, labels, read, taken)
@@ -141,7 +136,7 @@ class WholeTotals(Evaluator):
                 yield from subtotals
             elif all(map(self._is_number, shares)):
                 missed = [*inner, *(_Missed(it, count, None) for it in own if not shares and self._is_number(it))]
-                is_opened = any(it.parent and _lies_in(it.parent, part) for it in read)
+                is_opened = any(it.parent and lies_in(it.parent, part) for it in read)
                 yield from missed if is_opened or self._outweigh(missed, shares, count) else ()
 
     def _is_number(self, attribute: Instance) -> bool:
@@ -171,18 +166,6 @@ class WholeTotals(Evaluator):
                         return it
         return None
 
-    def _counted(self, parts: list[Instance]) -> Counter[Instance]:
-        """A part that is also a member of a collection counts once. A `ref` is not owned."""
-        counts = Counter[Instance]()
-        for part in parts:
-            if any("ref" in it.modifiers for it in self._model.redefinition_chain(part.element)):
-                continue
-            try:
-                counts |= Counter(it for it in self._held(part) if isinstance(it, Instance))
-            except ModelError:  # its number is open
-                counts |= Counter([part])
-        return counts
-
 
 def _summed(expression: Expression) -> Iterator[str]:
     """`mass`, of each `sum(parts.mass)` in it."""
@@ -207,17 +190,3 @@ def _is_added(term: Term) -> bool:
     if term.operator in ("*", "-"):
         return any(map(_is_added, term.operands if term.operator == "*" else term.operands[:-1]))
     return term.operator == "+"
-
-
-def _lies_in(part: Instance, whole: Instance) -> bool:
-    return part is not whole and part.element.kind in _HELD and whole in part.ancestors()
-
-
-def _quantity_words(unit: Unit) -> set[str]:
-    """What a value in that unit may be called. People say weight for mass."""
-    names = {name for name, it in library.QUANTITY_UNITS.items() if parse_unit(it).dimension == unit.dimension != ()}
-    return {it for it in names if it.islower()} | ({"weight"} if "mass" in names else set())
-
-
-def _words(name: str) -> set[str]:
-    return {it.lower() for it in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+", name)}

@@ -57,3 +57,29 @@ def test_a_total_is_of_every_part_at_any_depth_under_any_name(tmp_path, parts, f
     assert (row.status, f"leaves out {left_out}" in row.reason) == (
         ("inconclusive", True) if left_out else ("pass", False)
     )
+
+
+PAIR = held("a", 30) + held("b", 25, label="weight")
+
+
+@pytest.mark.parametrize(
+    ("body", "read", "least"),
+    [
+        (PAIR + "attribute mass = 45 [kg];", "v.mass", 55),
+        (PAIR + "attribute mass = a.mass + 15 [kg];", "v.mass", 55),
+        (PAIR + "attribute mass = a.mass - b.weight;", "v.mass", 55),
+        (PAIR + "attribute launchMass = max(a.mass, b.weight);", "v.launchMass", 55),
+        ("part w : C { :>> mass = 55 [kg]; } attribute mass = 45 [kg];", "v.mass", 55),
+        (PAIR + "attribute dryMass = a.mass;", "v.dryMass", 0),
+        (held("a", 30) + "attribute mass = 25 [kg]; attribute totalMass = mass + a.mass;", "v.mass", 55),
+        (held("a", 30) + "attribute mass = 15 [kg]; attribute totalMass = mass + a.mass;", "v.totalMass", 0),
+        (held("a", 30) + "attribute mass = 15 [kg];", "v.mass + P::v.a.mass", 0),
+        (held("a", 30) + "attribute mass = 45 [kg]; attribute massBudget = 60 [kg];", "v.mass", 0),
+        ("part w[6] { attribute m = 9 [kg]; } attribute mass = 4 * 9 [kg];", "v.mass", 54),
+        ("part w[0..6] { attribute m = 60 [kg]; } attribute mass = 40 [kg];", "v.mass", 0),
+    ],
+)
+def test_a_part_is_no_lighter_than_what_is_in_it(tmp_path, body, read, least):
+    head = f"case: Trial\ncriteria: {{R: P::{read} <= 50 kg}}"
+    row = judge(tmp_path, f"{TYPES} part v {{ {body} }} requirement <R> r;", "", {"x m": [1, 1]}, head=head)["R"]
+    assert (row.status, f"the {least} kg that" in row.reason) == (("inconclusive", True) if least else ("pass", False))

@@ -138,6 +138,8 @@ def test_a_rise_is_the_same_in_celsius_and_in_kelvins(tmp_path):
         ("s.x <= 5 [m]", "s.x: {port: /A.away, take: max}", "never positive"),
         ("power <= 5 [W]", "R.power: {port: /A.sent}", "never positive"),
         ("s.used <= 10 [J]", "s.used: {port: /A.sent, take: integral}", "is negative"),
+        ("1.2 * power <= 5 [W]", "R.power: {port: /A.sent}", "is negative"),
+        ("power - 9 [W] <= 5 [W]", "R.power: {port: /A.sent}", ""),
         ("s.used <= 30 [J]", "s.used: {port: /A.sent, take: integral}", ""),
         ("power <= 5 [W]", "R.power: {port: /A.sent, take: mean}", "is negative"),
         ("power <= 5 [W]", "R.power: {port: /A.sent, from: 1, to: 2}", "is negative"),

@@ -216,7 +216,7 @@ B, C = "part b : W;", "part c : U { :>> mass = 40 [kg]; }"
         (B + C, "Add(a.mass, b.mass)", False),
         (B + C + "attribute dry = a.mass + b.mass;", "1.1 * dry", False),
         (B + "part c : W[4]; attribute mass = a.mass + b.mass;", "1.1 * mass", True),
-        (B + C, "Most(a.mass, b.mass)", True),
+        (B + C, "Most(a.mass, b.mass)", False),
         (B, "Add(a.mass, b.mass)", True),
         (C, "a.mass + spare.mass", False),
         (B, "a.mass + b.mass + spare.mass", True),

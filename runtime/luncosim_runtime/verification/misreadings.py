@@ -23,10 +23,7 @@ from luncosim_runtime.verification.spans import is_comparison
 from luncosim_runtime.verification.suspicions import Asked
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
-from luncosim_sysml import (
-    FeatureType,
-    ModelError,
-)
+from luncosim_sysml import FeatureType, ModelError, Term
 
 
 class _Retaken(Struct, frozen=True):
@@ -39,6 +36,13 @@ class _Retaken(Struct, frozen=True):
 
 def _runs_to_the_end(measure: Measure) -> bool:
     return measure.take not in ("first", "duration") and measure.window.stop is None
+
+
+def _keeps_signs(term: Term) -> bool:
+    """Whether only a measure can make it negative. A difference, such as a margin, may well be."""
+    if term.operator in ("+", "*", "/"):
+        return all(map(_keeps_signs, term.operands))
+    return term.operator == "measure" or term.value >= 0
 
 
 def _is_speed(probe: MeasureProbe) -> bool:
@@ -258,14 +262,15 @@ class Misreadings:
 
     def _backward_flow(self, watch: ClauseWatch, verdict: Verdict) -> str:
         """A lone ceiling on a flow, which is met only through the sign of what was taken of it."""
-        bound, margin, probe = bound_of(watch.clause), verdict.margin, watch.probes[0]
-        if not (bound and margin and bound.is_ceiling and bound.side.operator == "measure" and is_flow(probe)):
+        bound, margin = bound_of(watch.clause), verdict.margin
+        if not (bound and margin and bound.is_ceiling and 0 < margin.limit < -margin.observed):
             return ""
-        measure = probe.measure
-        if self._readers[watch.clause.measures] > 1 or measure.take == "min" or not 0 < margin.limit < -margin.observed:
+        flows = [it.measure for it in watch.probes if it.measure.key in bound.side.measures and is_flow(it)]
+        if not (flows and _keeps_signs(bound.side)) or self._readers[watch.clause.measures] > 1:
             return ""
-        fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
-        return f"{measure.key} is negative, and its size broke the limit; {fix} ({measure.at})"
+        what = flows[0].key if bound.side.operator == "measure" else f"the term with {flows[0].key}"
+        fix = f"add 'abs: true', or if only one direction counts, limit max({flows[0].key}, 0 [unit])"
+        return f"{what} is negative, and its size broke the limit; {fix} ({flows[0].at})"
 
     def _is_read_at_rest(self, watch: ClauseWatch, verdict: Verdict, trend: Trend, bound: Bound, end: float) -> bool:
         """Whether the speed of an impact is read in a window that lies wholly after it, or ends so."""

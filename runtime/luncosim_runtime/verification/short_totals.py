@@ -1,10 +1,12 @@
 """Totals that leave out a part. That counts only if a limit would break with the part added."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from luncosim_runtime.verification.clauses import split
 from luncosim_runtime.verification.rereadings import Suspicion
 from luncosim_sysml import CaseInstances, Instance, ModelError, Source
+from luncosim_sysml.masses import LeastMasses
 from luncosim_sysml.totals import WholeTotals
 
 
@@ -12,13 +14,12 @@ def short_totals(
     world: CaseInstances, sources: Mapping[Instance, Source | ModelError], constraint: Instance
 ) -> list[Suspicion | str]:
     """The constraint's clauses with its totals made whole, or none if they are whole already. Text is a doubt."""
-    evaluator = WholeTotals(world, sources)
-    try:
-        term = evaluator.condition(constraint)
-        clauses = split(term) if term and evaluator.added else []
-    except ModelError:  # judging the constraint as written says why
-        return []
-    return [*(Suspicion(it, evaluator.omissions, evaluator.FIX) for it in clauses), *evaluator.unknown[:1]]
+    found: list[Suspicion | str] = []
+    for evaluator in (totals := WholeTotals(world, sources), LeastMasses(world, sources)):
+        with suppress(ModelError):  # judging the constraint as written says why
+            if (term := evaluator.condition(constraint)) and evaluator.omissions:
+                found += (Suspicion(it, evaluator.omissions, evaluator.FIX) for it in split(term))
+    return [*found, *totals.unknown[:1]]
 
 
 def total_doubts(found: Iterable[Suspicion | str]) -> Iterator[str]:
