@@ -19,14 +19,14 @@ def result(folder, a, b, constraint, measure="port: /A.y, take: last", tick=0.5,
     return verified(judged_twin(folder, scene, files, constraint, measure, until))
 
 
-@pytest.mark.parametrize(("offset", "limit"), [(0, 20), (300, 305)])
+@pytest.mark.parametrize(("offset", "limit"), [(0, 40), (300, 340)])
 def test_a_resonance_of_50_that_both_runs_undersample_does_not_pass(tmp_path, offset, limit):
     drive = "output Real y = u * sin(2 * 3.14159265 * 64 * time);"
     mode = f"""output Real y = {offset} + x; Real x(start = 0, fixed = true), v(start = 0, fixed = true);
         equation der(x) = v; der(v) = 402.1239^2 * (u + 0.1 - x) - 0.02 * 402.1239 * v;"""
     row = result(tmp_path, drive, mode, f"s.x <= {limit}", "port: /B.y, take: max", tick=1, until=1, is_loop=False)
     assert row.status == "inconclusive"
-    assert "may move by" in row.reason
+    assert "/B rings at 64 Hz" in row.reason
 
 
 @pytest.mark.parametrize(("gain", "port", "limit"), [(1e6, "/A.y", 0.5), (1e6, "/C.y", 1)])

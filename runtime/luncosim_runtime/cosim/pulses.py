@@ -27,6 +27,8 @@ from luncosim_runtime.cosim.traces import Curve, Trace
 
 _STEEP = 0.25  # of a change: how far its path strays from a straight line
 _SAME = 1e-9  # ticks
+_SWINGS = 3  # periods in a row with a pulse, after which the samples say nothing of a source's frequency
+_NOISE = 1e-6  # of a value
 
 Shown = tuple[int, float, float]  # a slot, its own value, and the one that it was given
 
@@ -50,7 +52,7 @@ class PulseRoute(Struct, frozen=True):
 class _Stretch:
     """The readings that share a period."""
 
-    SAVED = ("start", "low", "high", "paths", "_averaged", "collided", "moved", "missed")
+    SAVED = ("start", "low", "high", "paths", "_averaged", "collided", "moved", "missed", "_streaks", "swung")
 
     def __init__(self, table: PortTable, readings: Sequence[PulseRoute]) -> None:
         self.period = readings[0].period
@@ -65,6 +67,7 @@ class _Stretch:
         self.collided = False
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[PulseRoute, float]] = []  # with how far each pulse lay from the sample
+        self._streaks, self.swung = np.zeros(len(readings)), np.zeros(len(readings), bool)
 
     def widen(self, low: Values, high: Values) -> None:
         self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
@@ -76,11 +79,15 @@ class _Stretch:
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
             is_pulse = np.fmax(above, below) > 0
+            self._streaks = (self._streaks + 1) * (np.fmax(above, below) > _NOISE * np.abs(now))
+            self.swung = self.swung | (self._streaks >= _SWINGS)
             shown = np.where(is_pulse, np.where(above > below, self.high, self.low), now)
             for at, value in self._of_turns(now, is_pulse, averaged):
                 shown[at] = value
             missed = ((self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(shown != now).tolist())
             self.missed = [(reading, by) for reading, by in missed if not reading.is_speed]
+        else:
+            self._streaks.fill(0)
         if self.collided:
             self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
         self.start, self.moved, self.collided, self.paths = now, False, False, {}
@@ -161,6 +168,10 @@ class MissedPulses(Strider):
             elif stretch.has_samples:
                 stretch.widen(now := values[stretch.sources], now)
         return self._show(to_scripts=True)
+
+    def swings(self, slot: int) -> bool:
+        """Whether a source of that input has turned faster than it was read."""
+        return any(it.readings[at].slot == slot for it in self._stretches for at in np.flatnonzero(it.swung))
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)

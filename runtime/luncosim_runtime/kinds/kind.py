@@ -17,6 +17,7 @@ from luncosim_runtime.cosim.wires import Wiring
 from luncosim_runtime.modelica.differences import Formula
 from luncosim_runtime.modelica.model import ModelSource, Notice, Variable
 from luncosim_runtime.modelica.program import Motion, Named
+from luncosim_runtime.modelica.response import Response
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.modelica.units.packing import Packed
 from luncosim_runtime.physics.ports import PhysicsPort
@@ -113,7 +114,7 @@ class Equations(Protocol):
 
     def missed_starts(self, time: float) -> Sequence[tuple[str, Named]]: ...
 
-    def settling(self) -> Mapping[str, float]: ...
+    def responses(self) -> Mapping[str, Response]: ...
 
     def sweep(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> None: ...
 

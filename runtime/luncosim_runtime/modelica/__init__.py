@@ -16,6 +16,7 @@
     machine, refiner     one instance alone: its initial values and events; its refined steps
     watching, tracer     what watched outputs do within a period; straightness says when that matters
     sweeps, ramps        in a finer run, what lies between the samples of an input; its slope, for a fast model
+    response             how an instance answers small changes
     loops                Newton's method for algebraic loops
     propagators, delays  the fused step's matrices; the history behind `delay`
 

@@ -25,8 +25,9 @@ from luncosim_runtime.modelica.member import Member
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK, Named
 from luncosim_runtime.modelica.propagators import table_size
-from luncosim_runtime.modelica.ramps import Ramps
+from luncosim_runtime.modelica.ramps import ramps_of
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
+from luncosim_runtime.modelica.response import Response
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
 from luncosim_runtime.modelica.sweeps import THRESHOLDS, Sweeps
 from luncosim_runtime.modelica.watching import SAMPLE_COUNT, Watch
@@ -146,12 +147,13 @@ class ModelGroup:
     def start(self) -> None:
         if self._initial_faults:
             raise self._initial_faults[min(self._initial_faults)]
-        self._ramps = self._start_ramps(*self._courses) if self._courses else None
+        steps = self.period, self._time(1), self._values
+        self._ramps = ramps_of(self._members, *self._courses, *steps) if self._courses else None
         self._slopes = self._ramps.slopes if self._ramps else np.zeros(0)
         for at, member in enumerate(self._members):
             machine = member.machine
             member.refiner = Refiner(machine, self._period_s)
-            self._state[member.state] = machine.state
+            self._state[member.state] = member.first_state = machine.state.copy()
             if machine.program.fusion:
                 member.jacobian = Kernel(machine.model.function("jacobian"), machine.work)
                 member.freeze(self._table, self._period_s)
@@ -182,16 +184,6 @@ class ModelGroup:
         own = [(it.machine, it.input_slots, it.state) for it in members if courses.keys() & it.input_slots]
         moving = [courses[slot] for _, slots, _ in own for slot in slots if slot in courses]
         return Sweeps(own, moving, wiring, self.period, self._time(1), self._values, self._state) if own else None
-
-    def _start_ramps(self, courses: Mapping[int, InputCourse], wiring: Wiring) -> Ramps | None:
-        moving: list[InputCourse] = []
-        for member in self._members:
-            machine = member.machine
-            if machine.program.states or machine.program.delays or machine.has_samples:
-                member.ramped = [at for at, slot in enumerate(member.input_slots) if slot in courses]
-                member.ramp_rows = slice(len(moving), len(moving) + len(member.ramped))
-                moving += (courses[member.input_slots[at]] for at in member.ramped)
-        return Ramps(moving, wiring, self.period, self._time(1), self._values) if moving else None
 
     def _note_speed(self, member: Member) -> None:
         if self._ramps and member.ramped:
@@ -278,9 +270,10 @@ class ModelGroup:
                 found.append((machine.instance.path, named))
         return found
 
-    def settling(self) -> dict[str, float]:
-        """By path, how many of each model's longest time constant fit in a period. Infinite if it has no state."""
-        return {it.machine.instance.path: it.decay * self._period_s for it in self._members}
+    def responses(self) -> dict[str, Response]:
+        """By path."""
+        own = self._state, self._period_s, self._ramps
+        return {it.machine.instance.path: Response(it, *own) for it in self._members}
 
     def close(self) -> None:
         """Nothing lives outside this process."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import TypeVar
 
+import numpy as np
+
 from luncosim_runtime.cosim.kernel import Kernel
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.machine import Machine
@@ -17,7 +19,7 @@ _T = TypeVar("_T")
 
 @dataclass
 class Member:
-    SAVED = ("machine", "watch", "refiner", "last_refined", "streak")
+    SAVED = ("machine", "watch", "refiner", "first_state", "last_refined", "streak")
 
     machine: Machine
     input_slots: list[int]
@@ -30,6 +32,7 @@ class Member:
     jacobian: Kernel | None = None
     ramped: Sequence[int] = ()  # in a finer run, the places of the inputs that may be given a slope
     ramp_rows: slice = field(default_factory=lambda: slice(0, 0))  # and theirs among the group's ramps
+    first_state: Values = field(default_factory=lambda: np.zeros(0))
     last_refined: int = -(2**62)
     streak: int = 0  # how many periods in a row it has been refined
 
@@ -54,16 +57,11 @@ class Member:
         """Its fastest rate when it was last frozen. With a delay, or samples of its own within a period, it has any."""
         if self.streak and self.machine.has_samples:
             return inf
-        return max(map(abs, self._modes()), default=0.0) if self.jacobian else inf
+        return max(map(abs, self.modes), default=0.0) if self.jacobian else inf
 
     @property
-    def decay(self) -> float:
-        """The rate at which its slowest state settled when it was last frozen. It is 0 where that is not known."""
-        if self.machine.has_samples or self.machine.program.delays:
-            return 0.0
-        return min((-it.real for it in self._modes()), default=0.0) if self.machine.program.states else inf
-
-    def _modes(self) -> tuple[complex, ...]:
+    def modes(self) -> tuple[complex, ...]:
+        """When it was last frozen. There are none where that is not known."""
         return modes(self.jacobian.results["jacobian"].tobytes()) if self.jacobian else ()
 
     def load(self, values: Values, state: Values) -> None:

@@ -60,7 +60,8 @@ class OutputFormula:
         self.inputs: dict[int, str] = {}
         self._timed: set[int] = set()  # the time, and formulas of it
         self._pending: list[tuple[int, int]] = []
-        self._value = self._node(self._formulas.outputs[self._formulas.places[name]], 0)
+        self._formula, self._unit = self._formulas.outputs[self._formulas.places[name]], model.variables[name].unit
+        self._value = self._node(self._formula, 0)
         self._root = self._value if condition is None else self._node(condition, 0)
         for node, at in self._pending:
             self._held[node] = self._node(self._formulas.starts[at], 0), self._node(self._formulas.definitions[at], 0)
@@ -77,6 +78,24 @@ class OutputFormula:
         """Whether it is worked out from an input, as a controller's is, and does not only show one."""
         sums = (operands for operation, operands in self._nodes if operation in (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL))
         return any(not self.inputs.keys().isdisjoint(it) for it in sums)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a plain 1 or 100 %, as a value divided by itself is."""
+        whole = 100.0 if self._unit == "%" else 1.0
+        return (
+            self._unit in ("", "1", "%") and not self._is_shaped and self._numbers.get(self._root) == ((whole, whole),)
+        )
+
+    def as_line(self) -> tuple[str, float, float] | None:
+        """An input, a gain and an offset, if it is no more than that."""
+        symbols = ca.symvar(self._formula)
+        if len(symbols) != 1 or (at := self._formulas.inputs.get(symbols[0].element_hash())) is None:
+            return None
+        if self._formulas.shaping or any(it not in (_LEAF, *_SCALINGS) for it, _ in self._nodes):
+            return None
+        gain, offset = ca.jacobian(self._formula, symbols[0]), ca.substitute(self._formula, symbols[0], SX(0))
+        return (self._model.program.inputs[at].name, float(gain), float(offset)) if gain.is_constant() else None
 
     def uses(self, operations: set[int]) -> bool:
         """Whether its value is made with one of those. The rounding inside a `mod` does not count."""

@@ -23,6 +23,7 @@ from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
 from luncosim_runtime.run.port_ranges import PortRanges
 from luncosim_runtime.run.resolution import Resolution
+from luncosim_runtime.run.responses import Responses
 from luncosim_runtime.run.undriven import cut_short, untested
 from luncosim_runtime.run.unended import bearing_on
 from luncosim_runtime.run.unwired import lost_loads
@@ -240,11 +241,13 @@ class AssemblyFacts(SceneFacts):
         for traction in (it for it in self.observed.tractions if it.path in bodies):
             if why := traction.doubt(sources | reliance.slots, max(reliance.ends)):
                 return why
-        if not self._resolution:
-            return ""
+        responses = Responses(self.graph, self.observed.responses(), sources)
+        if (why := next(responses.balanced(max(reliance.ends)), "")) or not self._resolution:
+            return why
         inputs = {slot for stage in self.stages_behind(sources) for slot in stage.inputs}
         late = self._resolution.late_command(inputs, max(reliance.ends))
-        late = late or self._resolution.stiff_loop(sources, self.observed.settling())
+        readings = [*reliance.starts, *reliance.ends]
+        late = late or next(responses.unresolved(self._resolution.loops, self.observed.swings, readings), "")
         return late or self._resolution.doubt(reliance, self.graph.named if reliance.is_polled else ())
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:

@@ -10,6 +10,7 @@ from luncosim_core.diagnostics import place
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.modelica import Notice
 from luncosim_runtime.modelica.program import Named
+from luncosim_runtime.modelica.response import Response
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.approaches import Motion
@@ -48,7 +49,8 @@ class Observed:
         self.ends: dict[int, CaseEnd] = {}  # by the last tick of each case
         self.latches: Callable[[int, bool], Sequence[tuple[Named, float]]] = lambda _slot, _peaks: ()
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
-        self.settling: Callable[[], dict[str, float]] = dict  # of each model, its time constants in a period
+        self.responses: Callable[[], dict[str, Response]] = dict  # by path
+        self.swings: Callable[[int], bool] = lambda _input: False
         self.broken: list[Notice] = []  # the warning-level asserts
         mechanics = assembly.mission.mechanics
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]

@@ -30,6 +30,7 @@ class PortDescriber:
         holds = [flag for flag, held in self._held.items() if not held.isdisjoint(sources)]
         flags = [*map(self.hit_flag, sources), *holds]
         return PortFacts(
+            unit=self._graph.assembly.ports[slot].info.unit,
             continuous=not graph.continuous.isdisjoint(sources),
             lateness=0.0 if graph.of_environment.isdisjoint(sources) else graph.look,
             bodies=frozenset().union(*(graph.mechanisms.get(source, ()) for source in sources)),

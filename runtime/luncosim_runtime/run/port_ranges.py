@@ -18,6 +18,8 @@ class PortRanges:
         possible = self._wired(slot, MOST_STAGES, False)
         if possible == ANY:
             return self._folded(slot)
+        if (shown := self._shown(slot)) and output_of(shown[1], self._graph.name(shown[0])).is_whole:
+            return self._kept(possible, shown[0])
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
         return PortRange(possible, written, self._cause(slot) or RangeCause(self._named(source), False))
 
@@ -40,7 +42,7 @@ class PortRanges:
         return self._kept(intervals.weighted(offset, [(gain, found)]), own)
 
     def _folded(self, slot: int) -> PortRange:
-        """Only where it is measured itself: what a further model makes of a sine or a phase is that model's design."""
+        """Only where it is shown: what else a further model makes of a sine or a phase is that model's design."""
         if not (shown := self._shown(slot)):
             return PortRange()
         source, model, gain, offset = shown
@@ -50,13 +52,18 @@ class PortRanges:
     def _kept(self, values: Values, by: int) -> PortRange:
         return PortRange() if values == ANY else PortRange(values, ANY, RangeCause(self._named(by), False))
 
-    def _shown(self, slot: int) -> tuple[int, CompiledModel, float, float] | None:
-        """The one output that a port shows, its model, and the gain and the offset on the way."""
+    def _shown(self, slot: int, depth: int = MOST_STAGES) -> tuple[int, CompiledModel, float, float] | None:
+        """The one output that a port shows, its model, and the gain and the offset of the wires and models between."""
         made = self._graph.made_of(slot)
         if len(made.weights) != 1:
             return None
         ((source, gain),) = made.weights.items()
-        return (source, model, gain, made.offset) if gain and (model := self._model(source)) else None
+        if not (gain and (model := self._model(source))):
+            return None
+        line, slots = output_of(model, self._graph.name(source)).as_line(), self._graph.models[source].slots
+        if line and line[1] and depth and line[0] in slots and (behind := self._shown(slots[line[0]], depth - 1)):
+            return *behind[:2], gain * line[1] * behind[2], made.offset + gain * (line[2] + line[1] * behind[3])
+        return source, model, gain, made.offset
 
     def _model(self, slot: int) -> CompiledModel | None:
         """That computes it."""

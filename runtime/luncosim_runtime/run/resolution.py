@@ -72,8 +72,8 @@ class Resolution:
         def delays(slot: int) -> bool:
             return assembly.flow.producer[slot].path not in sampled  # a sampled program's delay is the design's own
 
-        loops = _loops(assembly.flow, sources_of)
-        self._loops = [loop for loop in loops if len(loop) > 1 and sampled.isdisjoint(it.path for it in loop)]
+        loops = ([it.path for it in loop] for loop in _loops(assembly.flow, sources_of))
+        self.loops = [loop for loop in loops if len(loop) > 1 and sampled.isdisjoint(loop)]
         self._all = _Routes(assembly, jumps, sources_of, delays)
         self._direct = _Routes(assembly, jumps, sources_of, lambda slot: delays(slot) and slot not in inert)
 
@@ -91,26 +91,6 @@ class Resolution:
         """A model takes a command in the step after it, so one at the last tick is never felt."""
         late = (it for it in sorted(inputs) if abs(self._jumps.first_given.get(it, -np.inf) - end) < SHARP)
         return next((f"{self._name(it)} is first set as the case ends; lengthen the case" for it in late), "")
-
-    def stiff_loop(self, slots: Iterable[int], settling: Mapping[str, float]) -> str:
-        """Stores that each settle on the other's held value move at the pace of the steps, if nothing slower is there.
-
-        `settling` has how many of each model's longest time constant fit in its period.
-        """
-        for loop in self._loops:
-            counts = {it.path: settling.get(it.path, 0.0) for it in loop}
-            stores = sorted(path for path, count in counts.items() if count < np.inf)
-            if len(stores) > 1 and min(counts.values()) > 1 and self._feeds(loop[0], slots):
-                what = f"{stores[0]} and {stores[1]} feed each other, and settle within one step"
-                return f"{what} (one model or network would solve them together)"
-        return ""
-
-    def _feeds(self, stepper: Stepper, slots: Iterable[int]) -> bool:
-        producer, found, pending = self._assembly.flow.producer, set[Stepper](), set(slots)
-        while fresh := {producer[slot] for slot in self._sources_of(pending) if slot in producer} - found:
-            found |= fresh
-            pending = {slot for it in fresh for slot in it.inputs}
-        return stepper in found
 
     def doubt(self, reliance: Reliance, polled: Iterable[int]) -> str:
         """`polled` has the ports that scripts read, if the check counts on a script's event."""

@@ -106,7 +106,8 @@ class SceneReadings:
         spans = self._spans(key)
         span, slot = spans[len(spans) // 2], self.slot(key)
         if slot is not None and (cause := (found := self._cut_off(slot)).cause):
-            what = f"{self.name(key)} is {in_words(found.possible)} in any run, by the equation of {cause.output}"
+            values = in_words(found.possible, self._setup.assembly.ports[slot].info.unit)
+            what = f"{self.name(key)} is {values} in any run, by the equation of {cause.output}"
             return f"{what}; mend that, or check what it cuts off; if the design has that number, make it a parameter"
         if span in (ANYTHING, _SIZE) or span.is_flag:
             return ""

@@ -118,7 +118,8 @@ class Simulation:
         self._thresholds = self._follow_courses() if setup.launch.refinement > 1 else None
         observed.latches = lambda slot, peaks: [latch for it in equations for latch in it.latches(slot, peaks)]
         observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
-        observed.settling = lambda: {path: count for it in equations for path, count in it.settling().items()}
+        observed.responses = lambda: {path: own for it in equations for path, own in it.responses().items()}
+        observed.swings = self._pulses.swings if self._pulses else observed.swings
         self.physics = self.world.physics
         observed.detached = self.physics.detached if self.physics else dict
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}

@@ -24,6 +24,7 @@ class TriggerStage(Struct, frozen=True):
 
 
 class PortFacts(Struct, frozen=True):
+    unit: str = ""
     continuous: bool = False  # it moves between its samples; else it holds each
     lateness: float = 0.0  # how late a held port may show a change
     bodies: frozenset[str] = frozenset()  # the mechanism that it belongs to, or that a model computes it from
@@ -112,6 +113,7 @@ class Reliance(Struct, frozen=True):
     has_script_edge: bool  # a script's event opens or closes a window
     is_polled: bool  # it counts on an event from a script that watches the scene
     paired: Sequence[set[int]] = ()  # the ports whose values at one moment are set against each other
+    starts: Sequence[float] = ()  # of its windows that open at a time, and whose first value it takes
 
 
 class Setback(Struct, frozen=True):

@@ -47,7 +47,8 @@ class Foregone:
             return ""
         if event := probe.measure.event:
             return f"{event} could not come in any run, by the equation of {found.cause.output}; mend its condition"
-        what = f"{probe.measure.key} is {in_words(found.possible)} in any run, by the equation of {found.cause.output}"
+        values = self._in_words(probe, found.possible)
+        what = f"{probe.measure.key} is {values} in any run, by the equation of {found.cause.output}"
         return f"{what}, so this could not fail; {_FIX}"
 
     def _gated(self, watch: ClauseWatch) -> str:
@@ -62,7 +63,7 @@ class Foregone:
             for it in self._beside[watch]
         ):
             return ""
-        what = f"{key} is {in_words(values)} whenever {found.cause.output} is up"
+        what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is up"
         return f"{what}, so this could not fail; remove 'while', or give it a flag that does not test {key}"
 
     def _stopped(self, watch: ClauseWatch, verdict: Verdict) -> str:
@@ -83,9 +84,19 @@ class Foregone:
                 for end in (stop.level, stop.level + stop.reach)
             )
             if _holds(clause, {key: inside}) and not _holds(clause, {key: beyond}):
-                what = f"{key} came to {stop.level:g}, where the equations of {stop.output} halt or reset it"
+                shown = self._in_words(probe, ((level, level),))
+                what = f"{key} came to {shown}, where the equations of {stop.output} halt or reset it"
                 return f"{what}, so this could not fail; {_FIX}"
         return ""
+
+    def _in_words(self, probe: MeasureProbe, values: Intervals) -> str:
+        """From SI, in the unit of its port."""
+        if probe.measure.take in ("integral", "duration"):
+            return in_words(values)
+        column = probe.columns[0]
+        offset = 0.0 if probe.minus or probe.measure.norm else column.offset
+        own = tuple(((low - offset) / column.scale, (high - offset) / column.scale) for low, high in values)
+        return in_words(own, self._facts.port(column.slot).unit)
 
     def _is_band(self, watch: ClauseWatch) -> bool:
         return any(it is not watch for it in self._beside.get(watch, ()))
@@ -182,7 +193,7 @@ def _sat_on_an_end(clause: Clause, verdict: Verdict, values: Intervals) -> bool:
     return any(math.isclose(verdict.margin.observed, it, rel_tol=1e-9) for it in shown)
 
 
-def in_words(values: Intervals) -> str:
+def in_words(values: Intervals, unit: str = "") -> str:
     def words(low: float, high: float) -> str:
         low, high = (0.0 if abs(it) < 1e-300 else it for it in (low, high))
         if math.isinf(low) or math.isinf(high):
@@ -193,4 +204,4 @@ def in_words(values: Intervals) -> str:
     for low, high in values[1:]:
         touches = low <= math.nextafter(joined[-1][1], math.inf)
         joined[-1:] = [(joined[-1][0], max(high, joined[-1][1]))] if touches else [joined[-1], (low, high)]
-    return " or ".join(words(*it) for it in joined)
+    return " or ".join(words(*it) for it in joined) + ("" if unit in ("", "1") else f" {unit}")

@@ -115,7 +115,9 @@ class Ports:
                 has_script_edge |= not triggers and name in (window.start, window.stop)
                 is_polled |= facts.is_polled(name.name, name.source)
         groups = [{slot for probe in group for slot in probe.slots} for group in paired]
-        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled, groups))
+        firsts = ((it.measure.window.start, it.tick_s) for it in probes if it.measure.take == "first")
+        starts = [in_ticks(start, tick_s) for start, tick_s in firsts if isinstance(start, float)]
+        return facts.unresolved(Reliance(slots, ends, has_script_edge, is_polled, groups, starts))
 
     def glitch(self, probes: Sequence[MeasureProbe], verdict: Verdict) -> str:
         """Why the peak that got past a limit may not be the design's, if one did."""

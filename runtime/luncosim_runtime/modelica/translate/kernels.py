@@ -9,6 +9,7 @@ stride, between that step as the tracer takes it; the outputs at a time within i
 jacobian, fused the Jacobian to freeze; the step that a group fuses
 watched         that step, with the samples that tell whether its outputs are straight
 thresholds      what changes sign where the inputs decide a relation or a corner, and the rates
+motion          the rates, the outputs and the residuals, to linearise
 formulas        the outputs and the discrete values, for their ranges; it has arguments of its own
 """
 
@@ -105,6 +106,7 @@ def _build(flat: Flat) -> Program:
         **_initial(dynamics, problem),
         "event": _function([iterated, column(dynamics.here.tears), guesses], event),
         "formulas": str(formulas(flat, solution).serialize()),
+        "motion": _function([held], {"motion": [*dynamics.rates, *dynamics.outputs, *dynamics.residuals]}),
         "attempt": str(refined.serialize()),
         "stride": str(stride.serialize()),
         "between": _function([held, *within], interpolated),

@@ -1,0 +1,83 @@
+"""What the models' answers to small changes say of a result on which a plain and a finer run may well agree."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from luncosim_runtime.cosim.clock import SHARP
+from luncosim_runtime.modelica.ramps import LEAD_IN
+from luncosim_runtime.modelica.response import Response
+from luncosim_runtime.run.port_graph import PortGraph
+
+_SLOW = 0.01  # a rate, per period, that the steps ought to follow with ease
+_MOST_DRAG = 0.5  # the share of such a change by which the wires' delays may hold a loop back
+_ASKEW = np.exp(0.25j * np.pi)  # a change that both grows and swings meets no pole of a plain model
+_TOGETHER = "one model or network would solve them together"
+
+
+class Responses:
+    """Those of the models behind some ports."""
+
+    def __init__(self, graph: PortGraph, responses: Mapping[str, Response], slots: Iterable[int]) -> None:
+        self._graph, self._tick_s = graph, graph.assembly.mission.tick_s
+        producer, self._slots, pending = graph.assembly.flow.producer, set[int](), set(slots)
+        while fresh := graph.sources_of(pending) - self._slots:
+            self._slots |= fresh
+            pending = {slot for it in {producer[own] for own in fresh if own in producer} for slot in it.inputs}
+        paths = {producer[slot].path for slot in self._slots if slot in producer}
+        self._models = {path: responses[path] for path in sorted(paths) if path in responses}
+
+    def balanced(self, end: float) -> Iterator[str]:
+        for path, model in self._models.items():
+            for state in (it for slot, it in model.balanced(end * self._tick_s).items() if slot in self._slots):
+                yield f"{state} of {path} starts on an unstable balance and never moved; start it a little off that"
+
+    def unresolved(
+        self, loops: Iterable[Sequence[str]], swings: Callable[[int], bool], ends: Collection[float]
+    ) -> Iterator[str]:
+        """In a finer run. `swings` tells whether an input turned within several periods in a row."""
+        for loop in loops:
+            paths = sorted(it for it in loop if it in self._models)
+            if paths[1:] and self._drag([self._models[it] for it in paths], max(ends)) > _MOST_DRAG:
+                yield f"{paths[0]} and {paths[1]} feed each other, and the steps set their pace ({_TOGETHER})"
+        for path, model in self._models.items():
+            for slot in filter(swings, model.inputs if model.resonance else ()):
+                yield f"{self._name(slot)} swings faster than it is read, and {path} rings at {model.resonance:.3g} Hz"
+            yield from self._misread_rates(model, ends)
+
+    def _drag(self, loop: Sequence[Response], end: float) -> float:
+        """A delay h on the wires alters a change at the rate s by s h G / (1 - G), if G is the gain round the loop."""
+        if not any(it.order for it in loop):
+            return 0.0
+        outputs, sums = [slot for it in loop for slot in it.outputs], self._graph.sums
+        weights = [[sums[slot].weights if slot in sums else {} for slot in it.inputs] for it in loop]
+        wires = [np.reshape([[it.get(by, 0.0) for by in outputs] for it in own], (-1, len(outputs))) for own in weights]
+        delays = np.array([it.period_s for it in loop for _ in it.outputs])
+        fastest, worst = _SLOW / delays.max(), 0.0
+        for rate in np.geomspace(1 / max(end * self._tick_s, 1 / fastest), fastest, 4) * _ASKEW:
+            gains = np.vstack([it.gains(rate) @ own for it, own in zip(loop, wires, strict=True)])
+            try:
+                drag = np.linalg.solve(np.eye(len(outputs)) - gains, rate * delays[:, np.newaxis] * gains)
+            except np.linalg.LinAlgError:  # the wires alone remember a value
+                continue
+            worst = max(worst, np.abs(np.linalg.eigvals(drag)).max())
+        return worst
+
+    def _misread_rates(self, model: Response, ends: Collection[float]) -> Iterator[str]:
+        """Straight lines have no second derivative, and the first of them come late."""
+        if not (ramped := model.ramped):
+            return
+        rows = [at for at, slot in enumerate(model.outputs) if slot in self._slots]
+        sizes = np.abs([model.gains(it * _SLOW * _ASKEW / model.period_s)[rows] for it in (1, 2, 4)])
+        with np.errstate(all="ignore"):
+            orders = np.diff(np.log2(sizes), axis=0).min(axis=0)
+        period = model.period_s / self._tick_s
+        for at, onset in ramped.items():
+            name = self._name(model.inputs[at])
+            if (orders[:, at] > 1.9).any():
+                yield f"it rests on the second derivative of {name}, which a wire does not carry ({_TOGETHER})"
+            if (orders[:, at] > 0.9).any() and any(SHARP < it - onset < (LEAD_IN + 1) * period for it in ends):
+                yield f"it reads the rate of {name} just as that begins to move"
+
+    def _name(self, slot: int) -> str:
+        return self._graph.assembly.ports[slot].info.name
