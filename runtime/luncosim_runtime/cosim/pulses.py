@@ -171,7 +171,7 @@ class MissedPulses(Strider):
 
     def swings(self, slot: int) -> bool:
         """Whether a source of that input has turned faster than it was read."""
-        return any(it.readings[at].slot == slot for it in self._stretches for at in np.flatnonzero(it.swung))
+        return any(it.readings[at].slot == slot for it in self._stretches for at in it.swung.nonzero()[0].tolist())
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)

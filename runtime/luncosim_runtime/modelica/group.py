@@ -25,7 +25,7 @@ from luncosim_runtime.modelica.member import Member
 from luncosim_runtime.modelica.model import ModelInstance, Notice
 from luncosim_runtime.modelica.program import NOISE_SHARE, SAMPLE_SLACK, Named
 from luncosim_runtime.modelica.propagators import table_size
-from luncosim_runtime.modelica.ramps import ramps_of
+from luncosim_runtime.modelica.ramps import Ramps, ramps_of
 from luncosim_runtime.modelica.refiner import Refiner, Stretch
 from luncosim_runtime.modelica.response import Response
 from luncosim_runtime.modelica.straightness import LIMIT_COUNT
@@ -147,8 +147,10 @@ class ModelGroup:
     def start(self) -> None:
         if self._initial_faults:
             raise self._initial_faults[min(self._initial_faults)]
-        steps = self.period, self._time(1), self._values
-        self._ramps = ramps_of(self._members, *self._courses, *steps) if self._courses else None
+        self._ramps: Ramps | None = None
+        if self._courses:
+            courses, wiring = self._courses
+            self._ramps = ramps_of(self._members, courses, wiring, self.period, self._time(1), self._values)
         self._slopes = self._ramps.slopes if self._ramps else np.zeros(0)
         for at, member in enumerate(self._members):
             machine = member.machine

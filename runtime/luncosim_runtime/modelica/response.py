@@ -47,7 +47,8 @@ class Response:
         if not len(still) or max((it.real for it in self._member.modes), default=np.inf) * seconds <= 1:
             return {}
         rates, shapes = np.linalg.eig(self._matrix[np.ix_(still, still)])
-        found, names = {}, self._member.machine.program.states
+        found: dict[int, str] = {}
+        names = self._member.machine.program.states
         for shape in shapes.T[rates.real * seconds > 1]:
             seen = np.flatnonzero(self._matrix[n:, still] @ shape)
             found |= {self.outputs[at]: names[still[np.flatnonzero(shape)[0]]].name for at in seen}
