@@ -34,6 +34,24 @@ def assert_doubted(row, words):
     assert words in row.reason
 
 
+@pytest.mark.parametrize(
+    ("models", "constraint", "words"),
+    [
+        (["equation y = u;", MODE], "s.x <= 45", "/M2 rings at 64 Hz"),  # it reaches 50
+        ([store("u * cos(402.1239 * time + 1)")], "s.x <= 0.2", "/M1 is not linear"),  # 0.27
+        ([store("u^2")], "s.x >= 0.6", "/M1 is not linear"),  # 0.5
+    ],
+)
+def test_a_swing_that_both_runs_read_at_one_phase_does_not_pass(tmp_path, models, constraint, words):
+    row = chain(tmp_path, [source("cos(402.1239 * time)"), *models], constraint, until=1)
+    assert_doubted(row, words)
+
+
+@pytest.mark.parametrize(("size", "rate"), [(1, "0.1 * (u - x)"), (0.02, "0.1 * (u^2 - x)")])
+def test_a_ripple_on_a_slow_store_passes(tmp_path, size, rate):
+    assert chain(tmp_path, [source(f"1 + {size} * sin(400 * time)"), store(rate)], "s.x <= 2", until=1).status == "pass"
+
+
 def test_a_fast_mode_behind_a_slow_source_passes(tmp_path):
     assert chain(tmp_path, [source("0.1 * time"), MODE], "s.x <= 2", "max", until=1).status == "pass"
 
@@ -74,7 +92,15 @@ def test_a_lag_is_read_as_its_ramp_begins(tmp_path):
     assert chain(tmp_path, [source("1 + max(0, time - 1.95)"), store("1e3 * (u - x)")], "s.x <= 2").status == "pass"
 
 
-@pytest.mark.parametrize("model", [PENDULUM.format(0, "9.8 * u"), store("2 * u * x")], ids=["pendulum", "growth"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        PENDULUM.format(0, "9.8 * u"),
+        f"{X} equation der(x) = 2 * u * x; y = if x > 1 then 3 else 0;",
+        f"{V} {store('0.1 + v^2 - x')} der(v) = 2 * u * v;",
+    ],
+    ids=["pendulum", "a flag", "a further state"],
+)
 def test_a_state_on_an_unstable_balance_shows_nothing(tmp_path, model):
     assert_doubted(chain(tmp_path, [model, "equation y = 2 * u;"], "s.x <= 1", "max"), "unstable balance")
 

@@ -27,7 +27,7 @@ from luncosim_runtime.cosim.traces import Curve, Trace
 
 _STEEP = 0.25  # of a change: how far its path strays from a straight line
 _SAME = 1e-9  # ticks
-_SWINGS = 3  # periods in a row with a pulse, after which the samples say nothing of a source's frequency
+_SWINGS = 6  # periods in a row with a pulse, after which the samples say nothing of a source's frequency
 _NOISE = 1e-6  # of a value
 
 Shown = tuple[int, float, float]  # a slot, its own value, and the one that it was given
@@ -67,7 +67,7 @@ class _Stretch:
         self.collided = False
         self.moved = False  # whether `low` and `high` hold anything
         self.missed: list[tuple[PulseRoute, float]] = []  # with how far each pulse lay from the sample
-        self._streaks, self.swung = np.zeros(len(readings)), np.zeros(len(readings), bool)
+        self._streaks, self.swung = np.zeros(len(readings)), np.zeros(len(readings))
 
     def widen(self, low: Values, high: Values) -> None:
         self.low, self.high = (np.fmin(self.low, low), np.fmax(self.high, high)) if self.moved else (low, high)
@@ -79,8 +79,7 @@ class _Stretch:
         if self.moved:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
             is_pulse = np.fmax(above, below) > 0
-            self._streaks = (self._streaks + 1) * (np.fmax(above, below) > _NOISE * np.abs(now))
-            self.swung = self.swung | (self._streaks >= _SWINGS)
+            self._note_swings(np.fmax(above, below))
             shown = np.where(is_pulse, np.where(above > below, self.high, self.low), now)
             for at, value in self._of_turns(now, is_pulse, averaged):
                 shown[at] = value
@@ -91,6 +90,13 @@ class _Stretch:
         if self.collided:
             self.missed += ((it, self.start[at] - now[at]) for at, it in enumerate(self.readings) if it.is_speed)
         self.start, self.moved, self.collided, self.paths = now, False, False, {}
+
+    def _note_swings(self, pulses: Values) -> None:
+        sizes = np.fmax(np.abs(self.low), np.abs(self.high))
+        self._streaks = (self._streaks + 1) * (pulses > _NOISE * sizes)
+        if (is_swinging := self._streaks >= _SWINGS).any():
+            shares = np.divide(pulses, sizes, out=np.zeros(len(sizes)), where=is_swinging & (sizes > 0))
+            self.swung = np.maximum(self.swung, shares)
 
     def _of_turns(self, now: Values, is_pulse: NDArray[np.bool_], averaged: set[str]) -> Iterator[tuple[int, float]]:
         by_reader: dict[str, dict[int, _Turn]] = defaultdict(dict)
@@ -169,9 +175,10 @@ class MissedPulses(Strider):
                 stretch.widen(now := values[stretch.sources], now)
         return self._show(to_scripts=True)
 
-    def swings(self, slot: int) -> bool:
-        """Whether a source of that input has turned faster than it was read."""
-        return any(it.readings[at].slot == slot for it in self._stretches for at in it.swung.nonzero()[0].tolist())
+    def swing(self, slot: int) -> float:
+        """By what share of its size a source of that input has turned faster than it was read."""
+        found = (pair for it in self._stretches for pair in zip(it.readings, it.swung.tolist(), strict=True))
+        return max((share for reading, share in found if reading.slot == slot), default=0.0)
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)

@@ -121,6 +121,7 @@ class ModelGroup:
         self._input_owners = np.array([at for at, own in enumerate(inputs) for _ in own], dtype=np.intp)
         self._initial_inputs: NDArray[np.int64] | None = None
         self._initial_faults: dict[int, FaultError] = {}
+        self._ramps: Ramps | None = None
         self._courses: tuple[Mapping[int, InputCourse], Wiring] | None = None
 
     def _time(self, tick: int) -> float:
@@ -147,7 +148,6 @@ class ModelGroup:
     def start(self) -> None:
         if self._initial_faults:
             raise self._initial_faults[min(self._initial_faults)]
-        self._ramps: Ramps | None = None
         if self._courses:
             courses, wiring = self._courses
             self._ramps = ramps_of(self._members, courses, wiring, self.period, self._time(1), self._values)
@@ -273,9 +273,9 @@ class ModelGroup:
         return found
 
     def responses(self) -> dict[str, Response]:
-        """By path."""
-        own = self._state, self._period_s, self._ramps
-        return {it.machine.instance.path: Response(it, *own) for it in self._members}
+        """By path, of those that have started."""
+        own = self._values, self._state, self._period_s, self._ramps
+        return {it.machine.instance.path: Response(it, *own) for it in self._members if it.refiner}
 
     def close(self) -> None:
         """Nothing lives outside this process."""

@@ -1,5 +1,6 @@
 """How an instance answers small changes about its present state. Nothing is worked out until it is asked for."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import casadi as ca
@@ -9,17 +10,18 @@ from numpy.typing import NDArray
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.modelica.member import Member
 from luncosim_runtime.modelica.model import CompiledModel
-from luncosim_runtime.modelica.program import HEADER_SIZE
+from luncosim_runtime.modelica.program import HEADER_SIZE, TIME
 from luncosim_runtime.modelica.ramps import Ramps
 
 _RINGS = 3  # a mode's frequency over its decay, from which it has a resonance
 
 
 class Response:
-    def __init__(self, member: Member, state: Values, period_s: float, ramps: Ramps | None) -> None:
+    def __init__(self, member: Member, values: Values, state: Values, period_s: float, ramps: Ramps | None) -> None:
         """`state` is its group's."""
         self._member, self._state, self._ramps = member, state[member.state], ramps
         self.inputs, self.outputs, self.period_s = member.input_slots, member.output_slots, period_s
+        self._values = values
         self.order = len(member.machine.program.states)
 
     @property
@@ -27,6 +29,14 @@ class Response:
         """In Hz, the lowest that its period is too long for, or 0."""
         modes = (it.imag for it in self._member.modes if it.imag > max(_RINGS * abs(it.real), 1 / self.period_s))
         return min(modes, default=0.0) / (2 * np.pi)
+
+    @property
+    def is_linear(self) -> bool:
+        """In its inputs, with gains that the time does not change."""
+        model, n = self._member.machine.model, self.order
+        (work,) = (jacobian := _jacobian(model)).sx_in()
+        moving = work[[TIME, *range(HEADER_SIZE, model.program.layout.slopes)], :]
+        return not ca.depends_on(jacobian(work)[:, n : n + len(self.inputs)], moving)
 
     @property
     def ramped(self) -> dict[int, float]:
@@ -46,20 +56,29 @@ class Response:
         still = np.flatnonzero(self._state[:n] == self._member.first_state[:n])
         if not len(still) or max((it.real for it in self._member.modes), default=np.inf) * seconds <= 1:
             return {}
-        rates, shapes = np.linalg.eig(self._matrix[np.ix_(still, still)])
         found: dict[int, str] = {}
-        names = self._member.machine.program.states
+        rates, shapes = np.linalg.eig(self._matrix[np.ix_(still, still)])
         for shape in shapes.T[rates.real * seconds > 1]:
-            seen = np.flatnonzero(self._matrix[n:, still] @ shape)
-            found |= {self.outputs[at]: names[still[np.flatnonzero(shape)[0]]].name for at in seen}
+            moved = still[np.flatnonzero(shape)].tolist()
+            found |= dict.fromkeys(self._reached(moved), self._member.machine.program.states[moved[0]].name)
         return found
+
+    def _reached(self, states: Sequence[int]) -> list[int]:
+        """The outputs that those may bear on. Any held value or algebraic loop is taken to follow them."""
+        machine, n = self._member.machine, self.order
+        layout, reads = machine.program.layout, ca.DM(machine.model.function("motion").jac_sparsity(0, 0), 1).full()
+        moves = np.zeros(layout.size, bool)
+        moves[layout.tears :] = moves[layout.states + np.array(states)] = True
+        while ((rows := reads[:, moves].any(axis=1))[:n] > moves[layout.states : layout.tears]).any():
+            moves[layout.states : layout.tears] |= rows[:n]
+        return [slot for at, slot in enumerate(self.outputs) if rows[n + at]]
 
     @cached_property
     def _matrix(self) -> Values:
         """Rates, then outputs, by states, then inputs, with the algebraic loops kept solved."""
         machine = self._member.machine
         layout, work = machine.program.layout, machine.work.copy()
-        work[layout.states : layout.delays] = self._state
+        work[HEADER_SIZE : layout.slopes], work[layout.states : layout.delays] = self._values[self.inputs], self._state
         whole = np.nan_to_num(_jacobian(machine.model)(work).full(), posinf=0.0, neginf=0.0)
         rows, columns = self.order + len(self.outputs), self.order + len(self.inputs)
         following = np.linalg.pinv(whole[rows:, columns:]) @ whole[rows:, :columns]

@@ -247,7 +247,7 @@ class AssemblyFacts(SceneFacts):
         inputs = {slot for stage in self.stages_behind(sources) for slot in stage.inputs}
         late = self._resolution.late_command(inputs, max(reliance.ends))
         readings = [*reliance.starts, *reliance.ends]
-        late = late or next(responses.unresolved(self._resolution.loops, self.observed.swings, readings), "")
+        late = late or next(responses.unresolved(self._resolution.loops, self.observed.swing, readings), "")
         return late or self._resolution.doubt(reliance, self.graph.named if reliance.is_polled else ())
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:

@@ -50,7 +50,7 @@ class Observed:
         self.latches: Callable[[int, bool], Sequence[tuple[Named, float]]] = lambda _slot, _peaks: ()
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.responses: Callable[[], dict[str, Response]] = dict  # by path
-        self.swings: Callable[[int], bool] = lambda _input: False
+        self.swing: Callable[[int], float] = lambda _input: 0.0
         self.broken: list[Notice] = []  # the warning-level asserts
         mechanics = assembly.mission.mechanics
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]

@@ -7,10 +7,12 @@ import numpy as np
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.modelica.ramps import LEAD_IN
 from luncosim_runtime.modelica.response import Response
+from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.port_graph import PortGraph
 
 _SLOW = 0.01  # a rate, per period, that the steps ought to follow with ease
 _MOST_DRAG = 0.5  # the share of such a change by which the wires' delays may hold a loop back
+_RIPPLE = 0.1  # of a value: so small a swing meets a model as if it were linear
 _ASKEW = np.exp(0.25j * np.pi)  # a change that both grows and swings meets no pole of a plain model
 _TOGETHER = "one model or network would solve them together"
 
@@ -33,17 +35,26 @@ class Responses:
                 yield f"{state} of {path} starts on an unstable balance and never moved; start it a little off that"
 
     def unresolved(
-        self, loops: Iterable[Sequence[str]], swings: Callable[[int], bool], ends: Collection[float]
+        self, loops: Iterable[Sequence[str]], swing: Callable[[int], float], ends: Collection[float]
     ) -> Iterator[str]:
-        """In a finer run. `swings` tells whether an input turned within several periods in a row."""
+        """In a finer run. `swing` tells by what share of its size an input turned faster than it was read."""
         for loop in loops:
             paths = sorted(it for it in loop if it in self._models)
             if paths[1:] and self._drag([self._models[it] for it in paths], max(ends)) > _MOST_DRAG:
                 yield f"{paths[0]} and {paths[1]} feed each other, and the steps set their pace ({_TOGETHER})"
         for path, model in self._models.items():
-            for slot in filter(swings, model.inputs if model.resonance else ()):
-                yield f"{self._name(slot)} swings faster than it is read, and {path} rings at {model.resonance:.3g} Hz"
+            for slot in filter(swing, model.inputs):
+                for why in self._aliasing(path, swing(slot)):
+                    yield f"{self._name(slot)} swings faster than it is read, and {why}"
             yield from self._misread_rates(model, ends)
+
+    def _aliasing(self, reader: str, share: float) -> Iterator[str]:
+        """The extremes of a swing, which a finer run shows, bound only what a linear model with no resonance does."""
+        for path in sorted(downstream(self._graph.assembly, prims=[reader]) & self._models.keys() | {reader}):
+            if resonance := self._models[path].resonance:
+                yield f"{path} rings at {resonance:.3g} Hz"
+            if share > _RIPPLE and not self._models[path].is_linear:
+                yield f"{path} is not linear in what it reads"
 
     def _drag(self, loop: Sequence[Response], end: float) -> float:
         """A delay h on the wires alters a change at the rate s by s h G / (1 - G), if G is the gain round the loop."""

@@ -119,7 +119,7 @@ class Simulation:
         observed.latches = lambda slot, peaks: [latch for it in equations for latch in it.latches(slot, peaks)]
         observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
         observed.responses = lambda: {path: own for it in equations for path, own in it.responses().items()}
-        observed.swings = self._pulses.swings if self._pulses else observed.swings
+        observed.swing = self._pulses.swing if self._pulses else observed.swing
         self.physics = self.world.physics
         observed.detached = self.physics.detached if self.physics else dict
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
