@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
@@ -15,9 +14,8 @@ from msgspec.structs import replace
 from luncosim_core.dates import is_epoch, iso
 from luncosim_core.diagnostics import InputError, Location, advice
 from luncosim_core.launch import WireFault
-from luncosim_core.units import UnitError, parse_unit
-from luncosim_runtime.scene.amounts import amount_in, converted
 from luncosim_runtime.study.draws import Draw, Grid, Normal, Uniform
+from luncosim_runtime.study.numbers import Amounts, form_of
 from luncosim_runtime.verification.nodes import ABOUT_KEYS, YamlNode, read_yaml
 
 STUDY_SUFFIX = ".study.yaml"
@@ -135,28 +133,6 @@ class StudyFile(Struct, frozen=True):
         return [fault for changes in (self.shared, *self.variants) for fault in changes.faults]
 
 
-class _Amounts:
-    """Reads one input's numbers, in the unit that the first is written in."""
-
-    def __init__(self, units: dict[str, str], name: str, *, is_relative: bool = False) -> None:
-        self._units, self._name, self._is_relative = units, name, is_relative
-
-    def __call__(self, node: YamlNode, *, is_relative: bool = False) -> float:
-        number, unit = amount_in(node.text()) or (node.number(), "")
-        if bool(unit) != bool(first := self._units.setdefault(self._name, unit)):
-            what = f"{node.name} is {node.text()}, with {'a' if unit else 'no'} unit, so " * (node.name == "tolerance")
-            raise _problem(node, f"{what}some numbers of {self._name} have a unit and some have none; give each one")
-        try:
-            parse_unit(unit or "1")
-            if unit != first:
-                number = float(f"{converted(number, unit, first, is_relative=is_relative or self._is_relative):.15g}")
-        except UnitError as problem:
-            raise node.problem(f"{self._name} cannot be {node.text()}: {problem}", "unit-mismatch") from None
-        if not math.isfinite(number):
-            raise _problem(node, f"{self._name} cannot be {node.text()}; give a finite number")
-        return number
-
-
 def read_study_file(path: Path) -> StudyFile:
     root = read_yaml(path, "a study")
     keys = _needing(root, STUDY_KEYS, "case")
@@ -247,7 +223,7 @@ def _varied(node: YamlNode, units: dict[str, str]) -> Input:
         raise _problem(node, f"{node.name} names nothing in a scene; write /Prim.attribute or /Prim:set")
     if is_epoch(node.name):
         return Input(node.name, _dates(node), node.at)
-    draw = _draw(node, _Amounts(units, node.name), may_choose=match[2] is None)
+    draw = _draw(node, Amounts(units, node.name), may_choose=match[2] is None)
     if isinstance(draw, Grid) and draw.is_choice:  # each is set as it is written
         units.pop(node.name, None)
     return Input(node.name, draw, node.at)
@@ -296,7 +272,7 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
 def _normal(keys: Mapping[str, YamlNode], read: Callable[[YamlNode], float]) -> Normal:
     node = keys["normal"]
     mean, deviation = _pair(node, "[mean, deviation]", read)
-    if isinstance(read, _Amounts):
+    if isinstance(read, Amounts):
         deviation = read(node.items()[1], is_relative=True)
     low, high = read(keys["min"]) if "min" in keys else -math.inf, read(keys["max"]) if "max" in keys else math.inf
     if deviation < 0:
@@ -316,20 +292,10 @@ def _grid(node: YamlNode, read: Callable[[YamlNode], float], may_choose: bool) -
     try:
         numbers = tuple(map(read, node.items()))
     except InputError:
-        if not may_choose or {"plain", "amount"} <= set(map(_form, node.items())):
+        if not may_choose or {"plain", "amount"} <= set(map(form_of, node.items())):
             raise
         return _distinct(node, tuple(item.setting() for item in node.items()))
     return _distinct(node, numbers)
-
-
-def _form(node: YamlNode) -> str:
-    with suppress(InputError, UnitError):
-        if amount := amount_in(node.text()):
-            parse_unit(amount[1])
-            return "amount"
-        node.number()
-        return "plain"
-    return "choice"
 
 
 def _distinct(node: YamlNode, values: tuple[float, ...] | tuple[str, ...]) -> Grid:
@@ -350,13 +316,19 @@ def _variants(node: YamlNode, taken: set[str]) -> tuple[RunChanges, ...]:
     if not node.is_list:
         raise _problem(node, "a study's variants are a list; start each with '- name:'")
     found: dict[str, RunChanges] = {}
+    plain: dict[frozenset[tuple[str, str]], str] = {}  # those with no fault, by what they set
     for item in node.items():
         keys = _needing(item, VARIANT_KEYS, "name")
         name = keys["name"].text()
         if name in found:
             raise _problem(keys["name"], f"another variant is named {name}; rename one")
         settings = _settings(keys, "set") | _settings(keys, "variants")
-        found[name] = RunChanges(name, settings, _faults(keys, f"{name}: ", taken))
+        faults = _faults(keys, f"{name}: ", taken)
+        changes = {key: it.setting() for key, it in settings.items() if not it.is_mapping}
+        if not faults and len(changes) == len(settings) and plain.setdefault(frozenset(changes.items()), name) != name:
+            twin = plain[frozenset(changes.items())]
+            raise _problem(keys["name"], f"{name} changes just what {twin} does; give it its own values, or remove it")
+        found[name] = RunChanges(name, settings, faults)
     return tuple(found.values())
 
 
@@ -377,7 +349,7 @@ def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch
     drawn, varied = {}, {}
     units = {search.vary.text(): search.unit} if search else {}
     readers: dict[str, Callable[[YamlNode], float]] = {
-        "value": _Amounts(units, f"{label} value", is_relative=kind == "biased"),
+        "value": Amounts(units, f"{label} value", is_relative=kind == "biased"),
         "at": YamlNode.seconds,
         "lasts": YamlNode.seconds,
     }
@@ -404,7 +376,7 @@ def _fault(node: YamlNode, prefix: str, taken: set[str], search: ThresholdSearch
 def _search(node: YamlNode, units: dict[str, str]) -> ThresholdSearch:
     keys = _needing(node, SEARCH_KEYS, "vary", "between", "requirement")
     name = keys["vary"].text()
-    is_time, amounts = name.endswith((" at", " lasts")), _Amounts(units, name)
+    is_time, amounts = name.endswith((" at", " lasts")), Amounts(units, name)
     read = YamlNode.signed_seconds if is_time else amounts
     read_step = YamlNode.signed_seconds if is_time else partial(amounts, is_relative=True)
     low, high = sorted(_pair(keys["between"], "[low, high]", read))
@@ -438,7 +410,7 @@ def _fit(node: YamlNode, units: dict[str, str]) -> FitRequest:
 def _bounded(node: YamlNode, units: dict[str, str]) -> Bounded:
     if not ATTRIBUTE.fullmatch(node.name):
         raise _problem(node, f"{node.name} is not a number to fit; write /Prim.attribute")
-    low, high = _pair(node, "[low, high]", _Amounts(units, node.name))
+    low, high = _pair(node, "[low, high]", Amounts(units, node.name))
     if not 0 < high - low < math.inf:
         raise _problem(node, f"{node.name} needs a range to search; write [low, high]")
     return Bounded(node.name, low, high, node.at)

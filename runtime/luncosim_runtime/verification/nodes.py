@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,7 +76,13 @@ class YamlNode:
         """A list's items. A single value is a list of one."""
         if self.is_list and not self._node.value:
             raise self.problem(f"{self.name} is an empty list; fill or remove it")
-        return [self._child(item, item, self.name) for item in self._node.value] if self.is_list else [self]
+        if not self.is_list:
+            return [self]
+        if split := _split_number(self._node.value):
+            raise self.problem(
+                f"{split} is read as two values; write a number with no comma, or add a space"
+            )
+        return [self._child(item, item, self.name) for item in self._node.value]
 
     def mapping(self, known: Collection[str] | None = None) -> dict[str, "YamlNode"]:
         if self._node.value == "":
@@ -165,6 +172,14 @@ class YamlNode:
 
     def _child(self, node: "yaml.Node", marked: "yaml.Node", name: str) -> "YamlNode":
         return YamlNode(node, Location(self.at.file, marked.start_mark.line + 1), name)
+
+
+def _split_number(items: list["yaml.Node"]) -> str:
+    """`1,000`, or `2,5` in a list whose other commas have a space after them."""
+    tight = [(one, other) for one, other in pairwise(items) if other.start_mark.index - one.end_mark.index == 1]
+    pattern = r"[-+]?\d+,\d.*" if len(tight) < len(items) - 1 else r"[-+]?\d+,0\d\d.*"
+    written = (f"{one.value},{other.value}" for one, other in tight if isinstance(other.value, str))
+    return next((it for it in written if re.fullmatch(pattern, it)), "")
 
 
 def read_yaml(path: Path, name: str) -> YamlNode:

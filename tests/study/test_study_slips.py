@@ -1,0 +1,28 @@
+"""Slips in a study's file that would quietly make other runs than were meant."""
+
+import pytest
+
+from luncosim_core.diagnostics import InputError
+from luncosim_runtime.study.studyfile import read_study_file
+
+
+def read(folder, text):
+    (file := folder / "a.study.yaml").write_text(f"case: C\n{text}\n")
+    return read_study_file(file)
+
+
+@pytest.mark.parametrize("grid", ["[500, 1,000]", "[500,1,000]", "[2,5, 3,5]", "[1,5 W, 2 W]"])
+def test_a_comma_within_a_number_is_refused(tmp_path, grid):
+    with pytest.raises(InputError, match="is read as two values"):
+        read(tmp_path, f"vary:\n  /A.inputs:p: {{grid: {grid}}}")
+
+
+@pytest.mark.parametrize("grid", ["[1,20,300]", "[1, 20, 300]", "[1.0,20, 300]"])
+def test_a_list_needs_no_spaces(tmp_path, grid):
+    assert read(tmp_path, f"vary:\n  /A.inputs:p: {{grid: {grid}}}").vary[0].draw.values == (1, 20, 300)
+
+
+@pytest.mark.parametrize("changes", ["", ", set: {/A.inputs:p: 3}"])
+def test_two_variants_that_are_alike_are_refused(tmp_path, changes):
+    with pytest.raises(InputError, match="hot changes just what cold does"):
+        read(tmp_path, f"variants:\n- {{name: cold{changes}}}\n- {{name: hot{changes}}}")
