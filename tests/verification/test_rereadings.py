@@ -119,6 +119,8 @@ def of(name, port, keys):
         ("It shall hardly roll.", "s.tilt <= 0.5 [rad]", of("tilt", "roll", "abs: true"), ""),
         ("It shall not exceed 30 %.", "s.ratio <= 30", "s.ratio: {port: /A.ratio}", "looks like a ratio"),
         ("It shall not exceed 30 %.", "s.ratio <= 30", "s.ratio: {port: /A.percent}", ""),
+        ("It shall end above 30 %.", "s.ratio >= 0.3", of("ratio", "percent", "take: last"), "like a percentage"),
+        ("It shall end above 30 %.", "s.ratio >= 0.3", of("ratio", "ratio", "take: last"), ""),
         ("It shall rise by at least 2 m.", OVER, of("x", "level", "take: max"), "is a level"),
         ("It shall rise by at least 2 m.", OVER, of("x", "gained", "take: max"), ""),
         ("It shall drop by at most 2 m.", UNDER, of("x", "falling", "take: last"), "is a level"),

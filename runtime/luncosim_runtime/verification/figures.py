@@ -1,5 +1,6 @@
 """What the text's figure is of, where the measure gives something else: a percentage, a change or an interval."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,6 +16,7 @@ from luncosim_sysml import Term
 
 _RISES = {"rise", "warm", "heat", "increase", "grow", "climb", "gain"}
 _CHANGES = {"drop", "fall", "cool", "decrease", "change"}
+_NO_SHARE = 2.0  # a plain number this high is hardly a share of a whole
 _BY = re.compile(rf"\b(?:shall|must) (?:not )?({'|'.join(sorted(_RISES | _CHANGES))}) (?:up |down )?by\b")
 _SINCE = re.compile(r"\b(?:from|after|since|following) ([^,.;]*)", re.IGNORECASE)
 
@@ -29,10 +31,14 @@ def misplaced_figures(clause: Clause, probe: MeasureProbe, own: str, events: Ite
 
 def _as_a_ratio(bound: Bound, measure: Measure, own: str) -> Iterator[Suspicion]:
     """A port that goes above 1 holds a percentage as a plain number."""
-    if not (measure.ports and bound.is_ceiling and bound.limit > 1) or bound.side.unit.text not in ("", "1"):
+    if not measure.ports or bound.side.unit.text not in ("", "1"):
         return
-    for figure in figures_in(own):
-        if (unit := unit_of(figure["unit"] or "")) and unit.text == "%" and number_of(figure) == bound.limit:
+    for figure in (it for it in figures_in(own) if (unit := unit_of(it["unit"] or "")) and unit.text == "%"):
+        if not (bound.is_ceiling or bound.side.unit.text) and math.isclose(number_of(figure), 100 * bound.limit):
+            clause = limit_on(bound.side, False, number_of(figure), limit_on(bound.side, False, _NO_SHARE).options)
+            what = f"its text says {figure[0]}, but {measure.key} looks like a percentage, as it is far above 1"
+            yield Suspicion(clause, what, "give its port the unit % or 1, and write the limit in %")
+        elif bound.is_ceiling and number_of(figure) == bound.limit > 1:
             clause = limit_on(bound.side, True, bound.limit / 100, limit_on(bound.side, True, 1.0).options)
             what = f"its text says {figure[0]}, but {measure.key} looks like a ratio, as it is never above 1"
             fix = f"write {bound.limit:g} ['%'], and if the port holds a percentage, give it that unit"
