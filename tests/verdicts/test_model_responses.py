@@ -105,6 +105,12 @@ def test_a_state_on_an_unstable_balance_shows_nothing(tmp_path, model):
     assert_doubted(chain(tmp_path, [model, "equation y = 2 * u;"], "s.x <= 1", "max"), "unstable balance")
 
 
+@pytest.mark.parametrize(("gain", "status"), [(9.8, "inconclusive"), (-9.8, "pass")])
+def test_a_balance_that_the_wires_make_unstable_shows_nothing(tmp_path, gain, status):
+    row = chain(tmp_path, [store("u - x"), store(f"({gain}) * u")], "s.x <= 1", "max", tick=0.05, is_loop=True)
+    assert (row.status, "unstable balance" in row.reason) == (status, gain > 0)
+
+
 @pytest.mark.parametrize(
     "model",
     [PENDULUM.format(0.1, "(-9.8) * u"), f"{V} {store('u - x')} der(v) = 2 * v;"],

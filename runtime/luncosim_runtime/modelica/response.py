@@ -31,6 +31,15 @@ class Response:
         return min(modes, default=0.0) / (2 * np.pi)
 
     @property
+    def is_still(self) -> bool:
+        """Whether every state is just where it began."""
+        return len(self._still) == self.order
+
+    @property
+    def _still(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self._state[: self.order] == self._member.first_state[: self.order])
+
+    @property
     def is_linear(self) -> bool:
         """In its inputs, with gains that the time does not change."""
         model, n = self._member.machine.model, self.order
@@ -52,8 +61,7 @@ class Response:
 
     def balanced(self, seconds: float) -> dict[int, str]:
         """By output, a state behind it that has never moved, though the least push would grow within that time."""
-        n = self.order
-        still = np.flatnonzero(self._state[:n] == self._member.first_state[:n])
+        still = self._still
         if not len(still) or max((it.real for it in self._member.modes), default=np.inf) * seconds <= 1:
             return {}
         found: dict[int, str] = {}

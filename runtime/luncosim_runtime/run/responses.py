@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.modelica.ramps import LEAD_IN
@@ -40,7 +41,10 @@ class Responses:
         """In a finer run. `swing` tells by what share of its size an input turned faster than it was read."""
         for loop in loops:
             paths = sorted(it for it in loop if it in self._models)
-            if paths[1:] and self._drag([self._models[it] for it in paths], max(ends)) > _MOST_DRAG:
+            models = [self._models[it] for it in paths]
+            if paths[1:] and self._tips(models, max(ends)):
+                yield f"{paths[0]} and {paths[1]} start on an unstable balance and never moved; start them off that"
+            if paths[1:] and self._drag(models, max(ends)) > _MOST_DRAG:
                 yield f"{paths[0]} and {paths[1]} feed each other, and the steps set their pace ({_TOGETHER})"
         for path, model in self._models.items():
             for slot in filter(swing, model.inputs):
@@ -60,19 +64,30 @@ class Responses:
         """A delay h on the wires alters a change at the rate s by s h G / (1 - G), if G is the gain round the loop."""
         if not any(it.order for it in loop):
             return 0.0
-        outputs, sums = [slot for it in loop for slot in it.outputs], self._graph.sums
-        weights = [[sums[slot].weights if slot in sums else {} for slot in it.inputs] for it in loop]
-        wires = [np.reshape([[it.get(by, 0.0) for by in outputs] for it in own], (-1, len(outputs))) for own in weights]
         delays = np.array([it.period_s for it in loop for _ in it.outputs])
         fastest, worst = _SLOW / delays.max(), 0.0
         for rate in np.geomspace(1 / max(end * self._tick_s, 1 / fastest), fastest, 4) * _ASKEW:
-            gains = np.vstack([it.gains(rate) @ own for it, own in zip(loop, wires, strict=True)])
+            gains = self._round(loop, rate)
             try:
-                drag = np.linalg.solve(np.eye(len(outputs)) - gains, rate * delays[:, np.newaxis] * gains)
+                drag = np.linalg.solve(np.eye(len(gains)) - gains, rate * delays[:, np.newaxis] * gains)
             except np.linalg.LinAlgError:  # the wires alone remember a value
                 continue
             worst = max(worst, np.abs(np.linalg.eigvals(drag)).max())
         return worst
+
+    def _tips(self, loop: Sequence[Response], end: float) -> bool:
+        """Whether it never moved, though its wires make a push grow: 1 - G then changes sign at that real rate."""
+        if not (end and any(it.order for it in loop) and all(it.is_still for it in loop)):
+            return False
+        gains = self._round(loop, (1 + _SLOW * _ASKEW) / (end * self._tick_s))
+        return bool(np.linalg.det(np.eye(len(gains)) - gains).real < 0)
+
+    def _round(self, loop: Sequence[Response], rate: complex) -> NDArray[np.complex128]:
+        """The gains from each of its outputs, through the wires and one model, to each."""
+        outputs, sums = [slot for it in loop for slot in it.outputs], self._graph.sums
+        weights = [[sums[slot].weights if slot in sums else {} for slot in it.inputs] for it in loop]
+        wires = [np.reshape([[it.get(by, 0.0) for by in outputs] for it in own], (-1, len(outputs))) for own in weights]
+        return np.vstack([it.gains(rate) @ own for it, own in zip(loop, wires, strict=True)])
 
     def _misread_rates(self, model: Response, ends: Collection[float]) -> Iterator[str]:
         """Straight lines have no second derivative, and the first of them come late."""
