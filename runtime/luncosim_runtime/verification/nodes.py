@@ -79,9 +79,7 @@ class YamlNode:
         if not self.is_list:
             return [self]
         if split := _split_number(self._node.value):
-            raise self.problem(
-                f"{split} is read as two values; write a number with no comma, or add a space"
-            )
+            raise self.problem(f"{split} is read as two values; write a number with no comma, or add a space")
         return [self._child(item, item, self.name) for item in self._node.value]
 
     def mapping(self, known: Collection[str] | None = None) -> dict[str, "YamlNode"]:
