@@ -28,6 +28,9 @@ class Locks:
         firm = [it for it in mechanics.joints if it.kind != "distance" and min(it.strength) == math.inf]
         self._chains: dict[str, list[Joint]] = {it: [] for it in ("", *(body.path for body in parked))}
         self._seized = {it.path for it in firm if it.path not in loose and not any(_ways(it))}
+        welds = {frozenset(it.bodies): it.path for it in firm if it.kind == "fixed" and it.path not in loose}
+        self._welded = {it.path: weld for it in mechanics.joints if (weld := welds.get(frozenset(it.bodies)))}
+        firm.sort(key=lambda it: it.kind != "fixed")
         pending = list(self._chains)  # each chain leads from the world to a body
         for body in pending:
             for joint in (it for it in firm if body in it.bodies and it.path not in loose):
@@ -37,6 +40,8 @@ class Locks:
 
     def why_locked(self, body: str, port: str) -> str:
         """Of a port of the pose or the motion of a body, or of a joint."""
+        if body in self._welded and port in ("angle", "displacement", "velocity"):
+            return f"{body} cannot move, since {self._welded[body]} fixes the same two bodies; remove or detach that"
         if body in self._seized and port in ("angle", "displacement", "velocity"):
             return f"{body} cannot move, since its two limits are the same; part them"
         if not (chain := self._chains.get(body)):

@@ -18,6 +18,7 @@ from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_facts import PortDescriber
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
+from luncosim_runtime.run.unheeded import Unheeded
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mechanics import Joint
@@ -35,6 +36,7 @@ class Origins(SceneOrigins):
         self._graph, self._describer, self._observed = graph, describer, observed
         self._assembly, self._ports = graph.assembly, graph.assembly.ports
         self._mechanics = graph.assembly.mission.mechanics
+        self._unheeded = Unheeded(graph, observed.extremes)
 
     def unfed(self, slots: Iterable[int], end: float, *, is_still: bool) -> str:
         """A script that could write it and did not may be a contingency, if things moved without it."""
@@ -102,7 +104,11 @@ class Origins(SceneOrigins):
                     prim = self._ports[slot].info.prim
                     return f"no body carries {prim}, and its reading never changed while {body} moved"
         motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero
-        whys = (approach(self._graph, prim, its, motions) for at, prim, its in self._shocks(slots) if is_zero(at, end))
+        whys = (
+            approach(self._graph, prim, its, motions) or self._unheeded.unsolid_ground(prim, its, end)
+            for at, prim, its in self._shocks(slots)
+            if is_zero(at, end)
+        )
         return next(filter(None, whys), "")
 
     def _shocks(self, slots: Collection[int]) -> Iterator[tuple[int, str, Collection[str]]]:
@@ -183,10 +189,20 @@ class Origins(SceneOrigins):
             return ""
         if not all(any(self._shows([slot], it) for it in leaves) for slot in slots):
             return ""
-        loose = {*self._observed.detached(), *(path for it in self._mechanics.vehicles for path in it.couplings)}
-        locks = Locks(self._mechanics, loose, filter(self._describer.is_parked, self._mechanics.bodies))
+        locks = self._locks()
         whys = [locks.why_locked(self._ports[it].info.prim, graph.name(it)) for it in leaves]
         return whys[0] if all(whys) else ""
+
+    def _locks(self) -> Locks:
+        loose = {*self._observed.detached(), *(path for it in self._mechanics.vehicles for path in it.couplings)}
+        return Locks(self._mechanics, loose, filter(self._describer.is_parked, self._mechanics.bodies))
+
+    def unheeded(self, slots: Iterable[int]) -> str:
+        sources = self._graph.of_bodies.intersection(self._behind(slots))
+        return next(filter(None, self._unheeded.doubts(sources, self._locks())), "") if sources else ""
+
+    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float) -> str:
+        return self._unheeded.foreign_contact(self._graph.sources_of(slots), self._behind(triggers), end)
 
     def _capped(self, sources: Collection[int]) -> str:
         """A cap brakes a body with no force that the design has."""

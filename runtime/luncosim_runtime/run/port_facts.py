@@ -18,6 +18,7 @@ from luncosim_runtime.verification.facts import (
 
 _OUT_OF_PLANE = {"position_z", "velocity_z", "acceleration_z", "yaw", "pitch", "angvel_x", "angvel_y"}
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
+_OF_UNIT = {"quat_w", *axes("quat"), *axes("ray_hit_normal")}  # the parts of something of length 1
 
 
 class PortDescriber:
@@ -66,6 +67,7 @@ class PortDescriber:
         made, slots = self._graph.made_of(slot), self._assembly.physics_slots
         rays = (it for it in self._assembly.mission.mechanics.mounts if it.kind == "ray")
         reaches = {slots[it.path, "out", "ray_distance"]: it.limit for it in rays}
+        reaches |= {it: 1.0 for it in made.weights if it in self._graph.of_bodies and self._graph.name(it) in _OF_UNIT}
         if not made.weights or not all(it in reaches and by > 0 for it, by in made.weights.items()):
             return math.inf
         return made.offset + sum(by * reaches[it] for it, by in made.weights.items())

@@ -56,6 +56,7 @@ class Traction:
         clamped = slots("in", own, "throttle", "steer") if vehicle.outputs else []
         demands = set(slots("in", wheels, "drive") + slots("in", motors, "demand"))
         clamped += sorted(demands.difference(wire.sink for wire in assembly.wires))
+        clamped += self._brakes
         self._settings: dict[int, dict[float, int]] = {slot: {} for slot in clamped}  # each value's first tick
         self._lead_in = LeadIn()
         self._read = [*self._throttles, *self._steers, *self._brakes, *self._loads, *self._torques, *self._position]
@@ -143,7 +144,10 @@ class Traction:
     def _clamped(self, end: float) -> str:
         for slot, seen in self._settings.items():
             values = [value for value, tick in seen.items() if tick <= end]
-            if len(values) <= _MOST_SETTINGS and abs(most := max(values, key=abs)) > _FULL:
-                name = self._ports[slot].info.name
+            most, name = max(values, key=abs), self._ports[slot].info.name
+            if slot in self._brakes:
+                if len(values) <= _MOST_SETTINGS and abs(most) > 0 and max(values) <= PRESSED:
+                    return f"{name} was {most:g}, which acts as 0; it is fully on above {PRESSED:g}, and else off"
+            elif len(values) <= _MOST_SETTINGS and abs(most) > _FULL:
                 return f"{name} was {most:g}, which acts as {math.copysign(1, most):g}; give it a value from -1 to 1"
         return ""

@@ -48,7 +48,7 @@ def _above_range(probe: MeasureProbe) -> str:
     if probe.measure.take == "duration":
         return f"{key} cannot outlast its window of {probe.most:.6g} s, so its limit always holds; move 'to' ({at})"
     fix = "use 'count_of', or require 0" if probe.measure.event else "check the limit"
-    if probe.valid:
+    if probe.valid and probe.most != 1:
         fix = "check the limit, and the ray's lunco:raycast:maxDistance"
     return f"{key} is never above {probe.most:g}, so its limit always holds; {fix} ({at})"
 

@@ -49,7 +49,7 @@ class PortFacts(Struct, frozen=True):
     is_commanded: bool = False  # a script may set it
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
-    reach: float = math.inf  # for a ray's distance, the most that it can read
+    reach: float = math.inf  # for a ray's distance or a part of a direction, the most that it can read
     stage: TriggerStage | None = None  # the model that computes it
 
     def why_unwritten(self, name: str) -> str:
@@ -154,6 +154,14 @@ class SceneOrigins:
 
     def clamped(self, slots: Iterable[int], end: float) -> str:
         """The command that its actuator cannot follow, if it is one of them, or is fixed and behind them."""
+        return ""
+
+    def unheeded(self, slots: Iterable[int]) -> str:
+        """The value of the scene behind them that physics could not honour."""
+        return ""
+
+    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float) -> str:
+        """The body that they are of, if its touch could raise those triggers and only another's did."""
         return ""
 
     def follower(self, slot: int) -> tuple[str, float, float] | None:

@@ -32,8 +32,10 @@ def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
     yield facts.untested(basis.slots, end, skipped=True)
     for it in basis.looks:
         yield facts.origins.void({*it.slots, *it.triggers}, it.events, it.since, it.last)
+        if it.triggers and len(set(it.events)) == 1:  # a value at an event is read just before the touch
+            yield facts.origins.foreign_contact(it.slots, it.triggers, min(end, it.last + 2))
     if basis.resting and (why := facts.muted(basis.resting)):
         yield f"nothing that it reads moved, and {why}; correct it, or give a value instead"
     if end:
         yield facts.unloaded(basis.followed) or facts.origins.unfed(basis.followed, end, is_still=basis.is_still)
-    yield facts.origins.clamped(basis.slots, end)
+    yield facts.origins.clamped(basis.slots, end) or facts.origins.unheeded(basis.followed)

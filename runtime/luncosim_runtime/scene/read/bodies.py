@@ -125,6 +125,8 @@ def _read_solid(prim: Prim, group: Prim) -> Solid:
     material, bulk = bound_material(prim), bulk_of(shape, bool(body))
     refuse_lost_materials(prim, material)
     mass = _mass(prim) or bulk.volume * _density(prim, group, material)
+    if body and _mass(prim):
+        _warn_of_overruled_density(prim, bulk.volume * _own_density(prim))
     lump = _Lump(mass, bulk.centre, bulk.inertia * (mass / bulk.volume if bulk.volume else 0))
     if prim.path != body:
         lump = _with_authored(prim, lump, 0.0)
@@ -141,6 +143,9 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
     if derived.mass:
         whole = _with_authored(prim, derived, _mass(prim))
         _warn_of_overruled_masses(prim, solids, derived.mass)
+        parts = (reading.by_path[it.path] for solid in solids for it in solid.colliders)
+        if not any(_mass(it) or _own_density(it) for it in parts):
+            _warn_of_overruled_density(prim, derived.mass)
         _refuse_overruled_settings(prim, solids)
     elif prim.is_shape and not solids and not _mass(prim) and prim.number("physics:density", 0.0):
         message = "has no collider to fill; give the prim a PhysicsCollisionAPI that is switched on, or a physics:mass"
@@ -209,6 +214,26 @@ def _warn_of_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: fl
             "give masses to its shapes alone, or to the body alone"
         )
         reading.diagnostics.append(warning("overruled-mass", message, part.origin("physics:mass").locate()))
+
+
+def _warn_of_overruled_density(prim: Prim, by_density: float) -> None:
+    """In OpenUSD a mass comes before a density. One from another file is meant to."""
+    if not (_mass(prim) and _own_density(prim)) or abs(by_density - _mass(prim)) <= 0.01 * _mass(prim):
+        return
+    origin = prim.origin("physics:density")
+    if origin.file == prim.origin("physics:mass").file != COMMAND_LINE and not prim.is_luncosims():
+        message = (
+            f"{prim.path}.physics:density would give {by_density:g} kg, but its physics:mass of {_mass(prim):g} kg "
+            "comes first; remove one of them"
+        )
+        prim.reading.diagnostics.append(warning("overruled-mass", message, origin.locate()))
+
+
+def _own_density(prim: Prim) -> float:
+    """Only looked at, so it does not count as read."""
+    attribute, reading = prim.usd.GetAttribute("physics:density"), prim.reading
+    value = attribute.Get() if attribute and "physics:density" in prim.authored else None
+    return max(value, 0) * reading.kilograms / reading.metres**3 if isinstance(value, float | int) else 0.0
 
 
 def _mass(prim: Prim) -> float:

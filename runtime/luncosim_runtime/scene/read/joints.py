@@ -40,6 +40,8 @@ def read_joint(prim: Prim) -> Joint | None:
         # LunCoSim's files leave the anchors out, and mean the second body's origin.
         first_frame = Pose(second_frame.position, first_frame.axes)
     nearest, farthest = (prim.number(f"physics:{end}Distance", -1.0) * prim.reading.metres for end in ("min", "max"))
+    if 0 <= farthest < nearest:
+        raise prim.refusal("physics:minDistance", "is above physics:maxDistance; swap them")
     return Joint(
         path=prim.path,
         kind=kind,

@@ -10,6 +10,7 @@ from luncosim_runtime.scene.read.prims import Prim
 
 _BINDING = "material:binding:physics"
 _STATIC, _DYNAMIC = "physics:staticFriction", "physics:dynamicFriction"
+_RESTITUTION = "physics:restitution"
 _SPRINGS = ("newton:contactStiffness", "newton:contactDamping")
 # The most that passes. Exporters write Newton's defaults on every material.
 _UNSIMULATED = {"newton:rollingFriction": 0.0005, "newton:torsionalFriction": 0.005, "newton:contactAdhesion": 0.0}
@@ -99,8 +100,12 @@ def read_material(material: Prim | None) -> Material:
     if material is None:
         return Material()
     dynamic = material.number(_DYNAMIC, 0.0, least=0)
-    static = max(dynamic, material.number(_STATIC, 0.0, least=0))
+    static, restitution = (material.number(name, 0.0, least=0) for name in (_STATIC, _RESTITUTION))
+    if 0 < static < dynamic and not (material.reading.is_export or material.is_luncosims(_STATIC)):
+        raise material.refusal(_STATIC, f"is below {_DYNAMIC}, so it would act as {dynamic:g}; swap them, or raise it")
+    if restitution > 1:
+        raise material.refusal(_RESTITUTION, f"is {restitution:g}, so a bounce would gain energy; give at most 1")
     mixings = (
         material.choice(f"physxMaterial:{name}CombineMode", MIXINGS[0], MIXINGS) for name in ("friction", "restitution")
     )
-    return Material(static, dynamic, material.number("physics:restitution", 0.0, least=0), *mixings)
+    return Material(max(static, dynamic), dynamic, restitution, *mixings)

@@ -1,0 +1,141 @@
+"""Values of a scene that its run could not honour, and on which a pass therefore cannot rest."""
+
+import math
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from luncosim_core.readings import Direction
+from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.run.extremes import COMMANDS, Extremes
+from luncosim_runtime.run.locks import Locks
+from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
+from luncosim_runtime.scene.mechanics import Body, Material
+from luncosim_runtime.scene.vehicles import RaycastWheel
+
+_OF_TURNING = {"yaw", "pitch", "roll", "angle", *axes("angvel"), *axes("quat"), "quat_w"}
+_LOADS = (*axes("force"), *axes("force_local"))
+_ROUNDED = 1.05  # the moments of a thin plate are at the bound, and may be given to two digits
+_OUTSIZE = 30  # times the reach of a body's shapes. These may be only its feet
+_PLAINLY = 2  # times what a bus or the ground can give
+_GROUNDS = ("Plane", "Cube", "Mesh")
+
+
+class Unheeded:
+    def __init__(self, graph: PortGraph, extremes: Extremes) -> None:
+        self._graph, self._extremes, self._assembly = graph, extremes, graph.assembly
+        self._mechanics, self._slots = graph.assembly.mission.mechanics, graph.assembly.physics_slots
+
+    def doubts(self, sources: Collection[int], locks: Locks) -> Iterator[str]:
+        """For those outputs of physics. An empty one is none."""
+        graph = self._graph
+        prims = {self._prim(it) for it in sources} | self._mechanism(sources)
+        moved = {self._prim(it) for it in sources if graph.is_of_motion(it)}
+        turned = {self._prim(it) for it in sources if graph.name(it) in _OF_TURNING}
+        for body in (it for it in self._mechanics.bodies if it.path in prims and not it.kinematic):
+            yield self._massless(body) if body.path in moved else ""
+            yield self._impossible(body) if body.path in turned else ""
+            yield self._stopped(body, locks)
+        yield from self._oversupplied(prims)
+        yield from self._overgripped(prims)
+
+    def _massless(self, body: Body) -> str:
+        if not body.is_bare or self._is_given(body, "mass"):
+            return ""
+        thrusters = (it.path for it in self._mechanics.mounts if it.body == body.path and it.kind == "force")
+        loads = [*((body.path, it) for it in _LOADS), *((it, COMMANDS["force"]) for it in thrusters)]
+        is_pushed = any(self._peak(prim, "in", name) for prim, name in loads)
+        return f"{body.path} is pushed, but its 1 kg is only USD's default; give it a physics:mass" if is_pushed else ""
+
+    def _impossible(self, body: Body) -> str:
+        """A planar scene uses one moment, so the other two may be anything."""
+        if self._is_given(body, "mass", "inertia_xx", "inertia_yy", "inertia_zz", *axes("com")):
+            return ""
+        least, middle, most = np.linalg.eigvalsh(body.inertia)
+        if most > _ROUNDED * (least + middle) and not self._mechanics.planar:
+            return f"no solid has the inertia of {body.path}, as one moment exceeds the sum of the others; correct it"
+        shapes = [it.shape for it in self._mechanics.colliders if it.body == body.path]
+        reaches = (
+            math.dist(it.pose.position, body.pose.position) + max(math.hypot(*at) for at in (it.half_size, *it.points))
+            for it in shapes
+        )
+        reach, spread = max(reaches, default=math.inf), math.sqrt(most / body.mass) if body.mass else 0.0
+        if (far := max(spread, math.hypot(*body.centre_of_mass))) > _OUTSIZE * reach:
+            what = f"the mass of {body.path} lies {far:.3g} m out, but its shapes reach {reach:.3g} m"
+            return f"{what}; check the units of its physics:diagonalInertia and physics:centerOfMass"
+        return ""
+
+    def _stopped(self, body: Body, locks: Locks) -> str:
+        for family, name, start in (
+            ("velocity", "velocity", body.velocity),
+            ("angvel", "angularVelocity", body.angular_velocity),
+        ):
+            ports = [port for port, value in zip(axes(family), start, strict=True) if abs(value) > 1e-9]
+            if ports and all(locks.why_locked(body.path, it) for it in ports):
+                return f"{body.path} lost all its physics:{name}, which its joints forbid; check their axes and its own"
+        return ""
+
+    def _oversupplied(self, prims: Collection[str]) -> Iterator[str]:
+        """A full battery may stand somewhat above a motor's rating."""
+        wheels = (wheel for it in self._mechanics.vehicles if it.path in prims for wheel in it.wheels)
+        followers = (it.path for it in self._mechanics.followers if it.path in prims)
+        for prim in (*(it.motor.path for it in wheels if it.motor), *followers):
+            if (most := self._peak(prim, "in", "supply")) > _PLAINLY:
+                yield f"{prim}.supply was {most:g}, which acts as 1; give the share of its rated voltage"
+
+    def _overgripped(self, prims: Collection[str]) -> Iterator[str]:
+        wheels = [wheel for it in self._mechanics.vehicles if it.path in prims for wheel in it.wheels]
+        grounds = [it.material for it in self._mechanics.colliders if not (it.zone or it.body in prims)]
+        if not (wheels and grounds) or Material() in grounds:
+            return
+        friction = max(it.static_friction for it in grounds)
+        for wheel in (it for it in wheels if isinstance(it, RaycastWheel)):
+            pull, load = (self._peak(wheel.path, "out", it) for it in ("traction", "load"))
+            if max(pull, self._peak(wheel.path, "out", "side_force")) > _PLAINLY * friction * load:
+                what = f"{wheel.path} gripped far harder than the ground's friction of {friction:g} allows"
+                yield f"{what}, as a raycast wheel has only its tyre's; give the tyre that physics:dynamicFriction"
+
+    def foreign_contact(self, sources: Collection[int], triggers: Collection[int], end: float) -> str:
+        """An event that their own bodies could have raised by a touch, and that only another did."""
+        graph, own = self._graph, self._mechanism(sources)
+        if not (sources and all(map(graph.is_of_motion, sources))) or self._has_touched(own, end):
+            return ""
+        touched = {self._prim(it) for it in triggers if it in graph.of_bodies and graph.name(it) in CONTACTS}
+        entities = self._assembly.mission.entities
+        is_meant = any(entities[it].body in own or not entities[it].body for it in touched)
+        if not (is_meant and self._has_touched(touched, end)):
+            return ""
+        body = self._prim(min(sources))
+        return f"{body} had touched nothing, so another body raised its event; give it an event of its own"
+
+    def unsolid_ground(self, prim: str, mechanism: Collection[str], end: float) -> str:
+        """For a body's acceleration that never changed, in a scene where it had nothing to meet."""
+        mechanics, slot = self._mechanics, self._slots.get((prim, "out", "acceleration_y"))
+        solids = [it for it in mechanics.colliders if not it.zone]
+        if slot is None or not (end and solids and any(mechanics.gravity)) or any(not it.body for it in solids):
+            return ""
+        ends = self._extremes.low[slot], self._extremes.high[slot]
+        if not np.allclose(ends, (mechanics.gravity[1], 0), atol=1e-6) or self._has_touched(mechanism, end):
+            return ""
+        shapes = {it.path for it in mechanics.colliders}
+        drawn = (it for it in self._assembly.mission.entities.values() if it.type in _GROUNDS and not it.body)
+        ground = next((it.path for it in drawn if it.path not in shapes), "")
+        return ground and f"{prim} only fell freely, and {ground} has no PhysicsCollisionAPI to stop it"
+
+    def _has_touched(self, prims: Collection[str], end: float) -> bool:
+        slots = (self._slots.get((prim, "out", name)) for prim in prims for name in CONTACTS)
+        return any(not self._extremes.is_zero(it, end) for it in slots if it is not None)
+
+    def _is_given(self, body: Body, *names: str) -> bool:
+        slots = (self._slots.get((body.path, "in", it)) for it in names)
+        return any(self._assembly.ports[it].driven or self._graph.is_commanded(it) for it in slots if it is not None)
+
+    def _peak(self, prim: str, direction: Direction, name: str) -> float:
+        slot = self._slots.get((prim, direction, name))
+        return 0.0 if slot is None else float(max(self._extremes.high[slot], -self._extremes.low[slot]))
+
+    def _mechanism(self, sources: Collection[int]) -> set[str]:
+        return {prim for it in sources for prim in self._graph.mechanisms.get(it, ())}
+
+    def _prim(self, slot: int) -> str:
+        return self._assembly.ports[slot].info.prim
