@@ -27,6 +27,13 @@ def test_a_turn_needs_an_inertia_that_the_body_could_have(tmp_path, line, why):
     says(tmp_path, why, space(box("B", SPIN, line)), "s.x <= 5 [rad/s]", "port: /B.angvel_z")
 
 
+def test_so_does_the_turn_of_its_hinge(tmp_path):
+    heavy = box("B", SPIN, "float3 physics:diagonalInertia = (2e6, 2e6, 2e6)")
+    says(
+        tmp_path, "shapes reach", space(heavy, joint("Revolute", "", "B", axis="Z")), "s.x <= 1 [rad]", "port: /J.angle"
+    )
+
+
 @pytest.mark.parametrize(("line", "why"), [("", "only USD's default"), ("float physics:mass = 1", "")])
 def test_a_pushed_body_needs_a_mass(tmp_path, line, why):
     scene = world(prim("Xform", "B", line, "float inputs:force_x = 1", api=[BODY]))

@@ -32,6 +32,7 @@ class Unheeded:
         prims = {self._prim(it) for it in sources} | self._mechanism(sources)
         moved = {self._prim(it) for it in sources if graph.is_of_motion(it)}
         turned = {self._prim(it) for it in sources if graph.name(it) in _OF_TURNING}
+        turned |= {it.bodies[1] for it in self._mechanics.joints if it.path in turned}
         for body in (it for it in self._mechanics.bodies if it.path in prims and not it.kinematic):
             yield self._massless(body) if body.path in moved else ""
             yield self._impossible(body) if body.path in turned else ""

@@ -217,11 +217,13 @@ def _warn_of_overruled_masses(body: Prim, solids: Sequence[Solid], of_shapes: fl
 
 
 def _warn_of_overruled_density(prim: Prim, by_density: float) -> None:
-    """In OpenUSD a mass comes before a density. One from another file is meant to."""
+    """In OpenUSD a mass comes before a density. One from a stronger file is meant to."""
     if not (_mass(prim) and _own_density(prim)) or abs(by_density - _mass(prim)) <= 0.01 * _mass(prim):
         return
     origin = prim.origin("physics:density")
-    if origin.file == prim.origin("physics:mass").file != COMMAND_LINE and not prim.is_luncosims():
+    layers = [spec.layer for spec in prim.usd.GetPrimStack()]
+    mass, density = (layers.index(prim.opinion(it).layer) for it in ("physics:mass", "physics:density"))
+    if density <= mass and origin.file != COMMAND_LINE and not prim.is_luncosims():
         message = (
             f"{prim.path}.physics:density would give {by_density:g} kg, but its physics:mass of {_mass(prim):g} kg "
             "comes first; remove one of them"
