@@ -115,10 +115,19 @@ def test_a_check_after_a_wait(capsys, tmp_path, wait, check, reason):
 
 
 @pytest.mark.parametrize("limit", ["policy.transcript._MOST_ANSWERS", "run.script_trials._MOST_TICKS"])
-def test_a_pass_that_was_not_tried_says_so(capsys, tmp_path, monkeypatch, limit):
+def test_a_pass_that_could_not_be_tried_is_none(capsys, tmp_path, monkeypatch, limit):
     monkeypatch.setattr(f"luncosim_runtime.{limit}", 10)
     row = judged(capsys, tmp_path, PEAK, 't_max(this.x, 5.0, "v")')
-    assert (row["status"], "the PASS of /P was" in row["reason"]) == ("pass", True)
+    assert (row["status"], "the PASS of /P could not be tried" in row["reason"]) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(("limit", "reason"), [("5.0", ""), ("this.x + 1.0", "could not have failed")])
+def test_a_verdict_from_on_stop_is_tried(capsys, tmp_path, monkeypatch, limit, reason):
+    monkeypatch.setattr("luncosim_runtime.run.run.MAX_TICKS", 40)
+    script = f"""fn on_start(me) {{ this.x = 0.0; }} fn on_tick(me) {{ let b = find("/B"); {PEAK} }}
+        fn on_stop(me) {{ report_verdict([t_true(this.x <= {limit}, "v")], "t", "V"); }}"""
+    row = row_of(capsys, tmp_path, script)
+    assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
 
 
 def test_an_event_that_cannot_come_is_not_forced(capsys, tmp_path):

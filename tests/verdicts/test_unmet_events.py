@@ -5,7 +5,8 @@ import pytest
 from judged import judged_twin, ran
 from luncosim_core.launch import WireFault
 from luncosim_runtime import rhai
-from luncosim_runtime.policy.slips import foregone_conditions, lost_updates
+from luncosim_runtime.policy.dead_code import dead_code
+from luncosim_runtime.policy.slips import lost_updates
 from physics.stages import BODY, ground, prim
 from twins import command, program, run, wire, write_twin
 from vehicles.rovers import Rover, commands, scene
@@ -84,8 +85,10 @@ def test_a_case_outlasts_its_fault(tmp_path, lasts, why):
     ],
 )
 def test_a_condition_with_one_answer(condition, found):
-    script = rhai.parse(f"const END = 45.0; fn f() {{ let moved = 1.0; moved += 99.0; if {condition} {{ }} }}", "a")
-    assert [when for when, _ in foregone_conditions(script)] == found
+    script = rhai.parse(
+        f"const END = 45.0; fn f() {{ this.t = g(); let moved = 1.0; moved += 99.0; if {condition} {{ }} }}", "a"
+    )
+    assert [what.split()[4] for what, _ in dead_code((script,))] == found
 
 
 @pytest.mark.parametrize(

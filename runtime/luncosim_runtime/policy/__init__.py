@@ -9,7 +9,8 @@ functions/, arguments, foreign  the host functions; checks on what they are give
 misses                          when a call that was refused, or found nothing, is a fault
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
-slips, uncalled, verdicts       parts and functions that never run; a verdict that could not fail
+dead_code, given                conditions that never hold; the values that a variable is ever given
+slips, uncalled, verdicts       other slips of its text; functions that never run; a verdict that could not fail
 grounds, idle_checks            what a PASS rests on; checks that could not fail, or were never made
 transcript, replay              what a finer run told a script; the script run again on that, distorted
 rivals                          two writers that give one input different values in one tick

@@ -102,6 +102,9 @@ class Replay:
             )
             try:
                 self._script.tick()
+                if tick >= self._transcript.end and not self._transcript.has_spoken:
+                    self._script.stop()
+                    break
             except FaultError:
                 outcome.is_broken = True
                 break

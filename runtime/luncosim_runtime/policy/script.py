@@ -79,7 +79,7 @@ class PolicyScript:
         self._task: Progress | None = None
         self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
         self._assigned_mission: Value = None
-        can_pass = any(it in parsed.source for it in ("PASS", "report_verdict", "import"))
+        can_pass = any(it in parsed.source for it in ("emit", "PASS", "report_verdict", "import"))
         self.transcript = Transcript(self) if world.is_finer and world.conduct.grounds and can_pass else None
         functions = host_functions(self)
         if answering := answering or (self.transcript.recording if self.transcript else None):

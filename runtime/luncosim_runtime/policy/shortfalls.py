@@ -12,6 +12,7 @@ class Omission(NamedTuple):
     why: str
     steps: tuple[Task, ...]
     is_dropped: bool  # a race ended without them; else they are still to come
+    is_timed: bool  # only the clock keeps them waiting
 
 
 def failed_step(task: Task, trail: Trail) -> Task | None:
@@ -72,7 +73,8 @@ def omissions(task: Task, trail: Trail, *, is_aside: bool = False, lost: str = "
         index, child, step = started[-1]
         if not (is_aside and _watches(child)):
             later = _main_line(task.children[index + 1 :], is_aside=is_aside)
-            yield Omission(lost or f"is still in {_current(child, step).describe()}", tuple(later), bool(lost))
+            why = lost or f"is still in {_current(child, step).describe()}"
+            yield Omission(why, tuple(later), bool(lost), not lost and _is_timed(child, step))
 
 
 def steps_taken(task: Task, trail: Trail) -> Iterator[Task]:
@@ -105,6 +107,11 @@ def _watches(task: Task) -> bool:
 def _current(task: Task, trail: Trail) -> Task:
     running = (it for it in _started(task, trail) if it[2].result is None and task.kind not in ("retry", "forever"))
     return next((_current(child, step) for _, child, step in running), task)
+
+
+def _is_timed(task: Task, trail: Trail) -> bool:
+    running = [it[1:] for it in _started(task, trail) if it[2].result is None and it[1].kind != "forever"]
+    return all(_is_timed(*it) for it in running) if running else task.kind in ("wait", "act_for", "repeat")
 
 
 def _waiting(task: Task, trail: Trail, *, has_more: bool) -> Iterator[Task]:

@@ -1,12 +1,9 @@
-"""Parts of a script that its text shows can never run, though they look as if they will."""
+"""Parts of a script that its text shows do not do what they look as if they will."""
 
 import math
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
-from typing import Any
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
@@ -14,18 +11,8 @@ from luncosim_runtime.policy.port_values import port_values
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_READINGS = ("elapsed_seconds", "sim_tick", "get", "find", "abs")  # they give the same twice running
+READINGS = ("elapsed_seconds", "sim_tick", "get", "find", "abs")  # they give the same twice running
 _LIMITED = {"t_max": 3, "t_moved": 3, "t_range": 4}  # the checks of a value against limits, with their arities
-_MOST_TESTS = 64  # of one value in one condition
 
 
 @lru_cache(maxsize=64)
@@ -60,27 +47,10 @@ def hidden_hooks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
 
 
 @lru_cache(maxsize=64)
-def foregone_conditions(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
-    """Each `&&` that can "never" hold and each `||` that must "always", by how it compares one value with literals."""
-    every = list(walk(script.body, *script.definitions))
-    constants, found = _constants(every), []
-    for node in every:
-        if not isinstance(node, nodes.Operation) or (joint := node.terms[-1].operator) not in ("&&", "||"):
-            continue
-        tests = defaultdict(list)
-        for part in _joined(node, joint):
-            for subject, test, limit in _tests(part, constants):
-                tests[subject, isinstance(limit, str)].append((_TESTS[test], limit))
-        if any(1 < len(each) <= _MOST_TESTS and _is_foregone(each, joint) for each in tests.values()):
-            found.append(("never" if joint == "&&" else "always", node.at))
-    return tuple(found)
-
-
-@lru_cache(maxsize=64)
 def swapped_checks(script: rhai.ParsedScript) -> tuple[tuple[str, Location], ...]:
     """Each check of a fixed number against one limit that varies. A number may well lie between two that do."""
     every = list(walk(script.body, *script.definitions))
-    constants, found = _constants(every), []
+    constants, found = constants_of(every), []
     for call in (it for it in every if isinstance(it, nodes.Call) and _LIMITED.get(it.name) == len(it.args)):
         is_fixed, *limits = (_is_fixed(it, constants) for it in call.args[:-1])
         if is_fixed and limits.count(False) == 1 and (call.name, len(call.args)) not in script.functions:
@@ -95,13 +65,13 @@ def cut_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, int, Location],
     One that counts rounds is told of by its loop.
     """
     every = list(walk(script.body, *script.definitions))
-    constants, found = _constants(every), []
+    constants, found = constants_of(every), []
     counts = [it.args[:1] for it in every if isinstance(it, nodes.Call) and it.name in ("repeat", "retry")]
     counted = set(
         walk(*(it for each in counts for it in each), *(it.source for it in every if isinstance(it, nodes.For)))
     )
     for node in (it for it in every if isinstance(it, nodes.Operation) and it.terms[0].operator == "/"):
-        above, below = _literal(node.first, constants), _literal(node.terms[0].operand, constants)
+        above, below = fixed_value(node.first, constants), fixed_value(node.terms[0].operand, constants)
         if type(above) is int is type(below) and below and above % below and node not in counted:
             found.append((f"{above} / {below}", int(above / below), node))
     of_ports = port_values(script) if found else ()
@@ -112,52 +82,29 @@ def cut_quotients(script: rhai.ParsedScript) -> tuple[tuple[str, int, Location],
 def fixed_ceilings(script: rhai.ParsedScript) -> tuple[tuple[float, Location], ...]:
     """The limit of each `t_max` that has a fixed one."""
     every = list(walk(script.body, *script.definitions))
-    constants = _constants(every)
+    constants = constants_of(every)
     limits = (it.args[1] for it in every if isinstance(it, nodes.Call) and (it.name, len(it.args)) == ("t_max", 3))
-    return tuple((_literal(it, constants), it.at) for it in limits if _is_fixed(it, constants))
+    return tuple((fixed_value(it, constants), it.at) for it in limits if _is_fixed(it, constants))
 
 
 def _is_fixed(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> bool:
-    return type(_literal(node, constants)) in (int, float)
+    return type(fixed_value(node, constants)) in (int, float)
 
 
-def _constants(every: list[nodes.Node]) -> dict[str, rhai.Value]:
+def constants_of(every: list[nodes.Node]) -> dict[str, rhai.Value]:
     """The names that are declared once, with a literal, and never changed."""
     uses = defaultdict[str, int](int)
     for node in every:
         if isinstance(named := node.target if isinstance(node, nodes.Assign) else node, nodes.Declaration | nodes.Name):
             uses[named.name] += not isinstance(node, nodes.Name)
     lets = (it for it in every if isinstance(it, nodes.Let) and uses[it.variable.name] == 1)
-    return {it.variable.name: _literal(it.value, {}) for it in lets}
+    return {it.variable.name: fixed_value(it.value, {}) for it in lets}
 
 
-def _literal(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> rhai.Value:
+def fixed_value(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> rhai.Value:
     if isinstance(node, nodes.Name) and node.modules in ((), ("global",)):
         return constants.get(node.name, rhai.NOT_LITERAL)
     return nodes.literal_value(node)
-
-
-def _joined(node: nodes.Node, joint: str) -> Iterator[nodes.Node]:
-    pending = [node]
-    while pending:
-        if isinstance(it := pending.pop(), nodes.Operation) and it.terms[-1].operator == joint:
-            terms = list(it.terms)
-            while terms and terms[-1].operator == joint:
-                pending.append(terms.pop().operand)
-            pending.append(nodes.Operation(it.at, it.first, terms) if terms else it.first)
-        else:
-            yield it
-
-
-def _tests(node: nodes.Node, constants: Mapping[str, rhai.Value]) -> Iterator[tuple[str, str, float | str]]:
-    """What it compares with a number or a text, how, and with which."""
-    match node:
-        case nodes.Operation(first=left, terms=[nodes.Term(operator=test, operand=right)]) if test in _TESTS:
-            for one, how, other in ((left, test, right), (right, _MIRRORED[test], left)):
-                limit = _literal(other, constants)
-                is_known = type(limit) in (int, float) or (type(limit) is str and test in ("==", "!="))
-                if is_known and _literal(one, constants) is rhai.NOT_LITERAL and (subject := spelling(one)):
-                    yield subject, how, limit
 
 
 def spelling(node: nodes.Node) -> str:
@@ -170,21 +117,9 @@ def spelling(node: nodes.Node) -> str:
         case nodes.Chain() if root := spelling(node.root):
             names = [it.name for it in node.steps if isinstance(it, nodes.Property)]
             return ".".join((root, *names)) if len(names) == len(node.steps) else ""
-        case nodes.Call(modules=()) if node.name in _READINGS and all(given := list(map(spelling, node.args))):
+        case nodes.Call(modules=()) if node.name in READINGS and all(given := list(map(spelling, node.args))):
             return f"{node.name}({','.join(given)})"
     return ""
-
-
-def _is_foregone(tests: list[tuple[Callable[[Any, Any], bool], Any]], joint: str) -> bool:
-    limits = sorted({limit for _, limit in tests})
-    if isinstance(limits[0], str):
-        trials = [*limits, None]
-    else:
-        trials = [-math.inf, *limits, *((low + high) / 2 for low, high in pairwise(limits)), math.inf]
-    if joint == "&&":
-        return not any(all(test(it, limit) for test, limit in tests) for it in trials)
-    # `x < 0 || x >= 0` asks whether x is a number.
-    return len(limits) > 1 and all(any(test(it, limit) for test, limit in tests) for it in trials)
 
 
 @lru_cache(maxsize=64)

@@ -76,7 +76,7 @@ class Transcript:
         self.impacts: dict[int, Impact] = {}
         self.settled = 0  # the tick of its PASS, or the last at which a script read or checked something new
         self.end = 0
-        self._has_spoken = False
+        self.has_spoken = False  # in a tick; else its verdict came from on_stop
         self._known = 0, 0
         self._own: list[Event] = []
         self._room = _MOST_ANSWERS
@@ -84,12 +84,12 @@ class Transcript:
     @property
     def is_whole(self) -> bool:
         """Up to its PASS, at least."""
-        return 0 in self.events and (self._room > 0 or self.settled in self.events)
+        return 0 in self.events and (self._room > 0 or (self.has_spoken and self.settled in self.events))
 
     @property
     def _is_running(self) -> bool:
         """A case may run on long after its PASS."""
-        return self._room > 0 and not (self._has_spoken and self._caller.world.clock.tick > self.settled + OVERTIME + 1)
+        return self._room > 0 and not (self.has_spoken and self._caller.world.clock.tick > self.settled + OVERTIME + 1)
 
     def recording(self, name: str, arity: int, function: Function) -> Function:
         def record(*arguments: Value) -> Value:
@@ -106,7 +106,7 @@ class Transcript:
         self.end, grounds = world.clock.tick, world.conduct.grounds
         if grounds and self._known != (known := (len(grounds.checked), len(grounds.speakers))):
             self._known, self.settled = known, self.end
-            self._has_spoken = any(it == self._caller.path for it, _ in grounds.speakers)
+            self.has_spoken = any(it == self._caller.path for it, _ in grounds.speakers)
         if not self._is_running:
             return
         self._room -= 1
@@ -115,7 +115,7 @@ class Transcript:
             self.impacts[world.clock.tick] = Impact(touched, world.table.values.copy())
             self._room -= len(world.table.values) // _PORTS_PER_ANSWER
         self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
-        for track, now in () if self._has_spoken else self._unread(world.clock.tick):
+        for track, now in () if self.has_spoken else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
             since = world.clock.tick - track.ticks[-1]
             track.gaps[index] = Unsampled(list(map(min, low, now)), list(map(max, high, now)), since)

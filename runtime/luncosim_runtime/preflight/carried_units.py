@@ -25,7 +25,7 @@ from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, doubt_of_ratio, hidden_ratio
 from luncosim_runtime.preflight.script_calls import HostCalls, Names
-from luncosim_runtime.preflight.script_levels import Level, levels_of
+from luncosim_runtime.preflight.script_levels import ComparedLevel, Level, levels_of
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
 from luncosim_runtime.preflight.script_values import Text, Values, either
 from luncosim_runtime.preflight.scripts import Scripts
@@ -216,13 +216,13 @@ class CarriedUnits:
                     yield drafts[slot], "states no unit, and its program's use of it cannot be checked", fix
 
     @cached_property
-    def script_levels(self) -> dict[str, list[tuple[int, Unit | None, float, bool]]]:
-        """By script: each port that it compares with a number, its unit, that level, and whether as a size."""
+    def script_levels(self) -> dict[str, list[ComparedLevel]]:
+        """By script: each port that it compares with a number."""
         assert self._solver  # making it reads the scripts
         slots: dict[t.Term, int] = {port: slot for slot, port in self._ports.items()}
         return {
             script: [
-                (slots[it.port], self._unit_of(it.port), it.level, it.is_size)
+                ComparedLevel(slots[it.port], self._unit_of(it.port), it.level, it.is_size)
                 for comparison in comparisons
                 for it in levels_of(Level(*comparison), self._given, slots)
             ]

@@ -3,11 +3,19 @@
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
+from luncosim_core.units import Unit
 from luncosim_runtime.modelica.units import terms as t
 
 
 class Level(NamedTuple):
     port: t.Term
+    level: float  # of the port
+    is_size: bool
+
+
+class ComparedLevel(NamedTuple):
+    slot: int
+    unit: Unit | None
     level: float  # of the port
     is_size: bool
 

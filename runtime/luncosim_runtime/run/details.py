@@ -17,7 +17,7 @@ from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.script_doubts import check_margins
-from luncosim_runtime.run.script_trials import TriedPass, tried
+from luncosim_runtime.run.script_trials import tried
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE
 from luncosim_runtime.verification import ScriptedCase, meanings_of
@@ -82,16 +82,15 @@ def with_script_details(
     margins = dict(check_margins(setup, conduct)) if channels else {}
 
     @cache
-    def finding(channel: str) -> TriedPass:
+    def finding(channel: str) -> str:
         speakers = (it for it in scripts if (it.path, channel) in spoke and it.world.is_finer)
-        return max((tried(setup, it, channel) for it in speakers), default=TriedPass())
+        return next(filter(None, (tried(setup, it, channel) for it in speakers)), "")
 
     def detailed(it: Judged) -> Judged:
         if it.result.status != "pass" or it.result.analysis or it.result.case not in channels:
             return it
-        why, notice = TriedPass(it.detail.unexercised) if it.detail.unexercised else finding(channels[it.result.case])
-        unseen = "; ".join(filter(None, (it.detail.unseen, notice)))
-        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why, unseen=unseen))
+        why = it.detail.unexercised or finding(channels[it.result.case])
+        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why))
 
     return list(map(detailed, judged))
 

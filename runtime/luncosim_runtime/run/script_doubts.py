@@ -10,7 +10,7 @@ from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
-from luncosim_runtime.verification.port_doubts import Basis, Look, port_doubts
+from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_idle, why_unprovoked
 from luncosim_runtime.verification.script_limits import ComparedPort
 
 _HAIR = 1e-9
@@ -43,10 +43,10 @@ def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseM
 
 
 def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
+    names = {it.info.name.partition(".")[2] for it in setup.assembly.ports}
     for program, parsed in setup.assembly.scripts.parsed.items():
         if (tick := grounds.speakers.get((program.path, channel))) is None:
             continue
-        names = {it.info.name.partition(".")[2] for it in setup.assembly.ports}
         for (script, at, name), (then, lack) in grounds.absent.items():
             is_probe = name in names and any(at in probes(it) for it in parsed)
             is_probe |= any(at in checked_lookups(it) for it in parsed)
@@ -69,23 +69,20 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
         if its == script and then <= tick and flag not in read:
             what = f"its script read {ports[slot].info.name} at {then * setup.assembly.mission.tick_s:.6g} s"
             yield f"{what}, while {ports[flag].info.name} was 0; test that flag first"
-    for slot in read:
-        yield facts.port(slot).placeholder
-        if facts.port(slot).unwritten:
-            yield facts.port(slot).why_unwritten(ports[slot].info.name)
+    names = {slot: ports[slot].info.name for slot in read}
+    yield why_idle(facts, {}, names)
     yield facts.unresolved(Reliance(set(read), {tick}, False, False, []))
     # A script may read other ports that rest, to steer or to wait by.
     extremes, levels = facts.observed.extremes, setup.assembly.carried.script_levels.get(script, ())
-    compared, sized = {it[0] for it in levels}, sorted({it[0] for it in levels if it[2] and it[0] in read})
-    looks = [Look(read, (), min(grounds.read[script, it] for it in read), tick)]
-    for slots in [[it] for it in read if it in compared] or [read]:
-        if all(stills := [facts.port(it).stillness for it in slots]):
-            yield f"{ports[slots[0]].info.name} cannot change {stills[0]}"
-        yield facts.unassigned(slots, tick, peaks=False)
+    compared, sized = {it.slot for it in levels}, {it.slot for it in levels if it.level and it.slot in names}
+    groups = [[it] for it in read if it in compared] or [read]
+    yield from (why_idle(facts, {it: names[it] for it in slots}, {}) for slots in groups)
+    since, judged = min(grounds.read[script, it] for it in read), [it for slots in groups for it in slots]
+    yield from look_doubts(facts, [Look(read, (), since, tick, (judged, tick))], tick)
+    zeros = [it for it in sorted(sized) if tick and extremes.is_zero(it, tick) and ports[it].info.unit not in ("", "1")]
+    for slots in groups:
         resting = slots if tick and not any(extremes.has_moved(it, tick) for it in slots) else []
-        yield from port_doubts(facts, Basis(looks, read, slots, resting, bool(resting)), tick)
-        if why := facts.origins.unmet(resting, tick):
-            yield f"{why}, as far as its script saw; give the verdict later"
-    zeros = [it for it in sized if tick and extremes.is_zero(it, tick) and ports[it].info.unit not in ("", "1")]
-    if why := facts.origins.unexercised(zeros, tick):
-        yield f"{why}; make it happen before the verdict"
+        is_first = slots is groups[0]  # what holds for all that it read is asked once
+        yield from port_doubts(facts, Basis(read if is_first else [], slots, resting, bool(resting)), tick)
+        if why := why_unprovoked(facts, resting, tick, [(zeros, tick)] * is_first):
+            yield f"{why}, as far as its script saw; make it happen, or give the verdict later"

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from itertools import chain, islice, pairwise, product
 from statistics import median
-from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime.policy.idle_checks import GIVEN, checks_of_given, remarks
@@ -29,24 +28,22 @@ class _OutOfTicksError(Exception):
     pass
 
 
-class TriedPass(NamedTuple):
-    doubt: str = ""  # why the PASS shows nothing
-    notice: str = ""  # why it could not be tried
-
-
-def tried(setup: Setup, script: PolicyScript, channel: str) -> TriedPass:
-    untried = f"the PASS of {script.path} was not tried on other readings, since"
+def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
+    """Why its PASS shows nothing. One that cannot be tried is not taken on trust."""
+    untried = f"the PASS of {script.path} could not be tried on other readings, since"
+    shorter = "give the verdict sooner, read less often, or measure it in a case file"
     if script.generation:
-        return TriedPass(notice=f"{untried} its text changed during the run")
+        return f"{untried} its text changed during the run; verify it as it is saved"
     if not (script.transcript and script.transcript.is_whole):
-        return TriedPass(notice=f"{untried} it read more than a replay can keep")
+        return f"{untried} it read more than a replay can keep; {shorter}"
     try:
         trials = _Trials(setup, script, script.transcript, channel)
         if not trials.true.passes:
-            return TriedPass(notice=f"{untried} it does not repeat that without the scene")
-        return TriedPass(trials.missed_impact() or trials.missed_extreme() or trials.foregone())
+            fix = "move the checks to a script that only reads, or measure it in a case file"
+            return f"{untried} it does not repeat that without the scene; {fix}"
+        return trials.missed_impact() or trials.missed_extreme() or trials.foregone()
     except _OutOfTicksError:
-        return TriedPass(notice=f"the PASS of {script.path} was tried only in part, since its replays are too long")
+        return f"{untried} its replays are too long; {shorter}"
 
 
 class _Trials:

@@ -97,7 +97,7 @@ class Simulation:
         watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
         if any(isinstance(case, ScriptedCase) for case in setup.cases):
             self.world.conduct.grounds = Grounds(lambda slot: facts.port(slot).valid)
-            watched.update(it[0] for each in assembly.carried.script_levels.values() for it in each)
+            watched.update(it.slot for each in assembly.carried.script_levels.values() for it in each)
         sights = sight_slots(mission, assembly.physics_slots)
         watched.update(sights if clock.tick_s >= COARSE_TICK_S else ())
         ends = (case.until for case in setup.cases if isinstance(case, Case))

@@ -40,10 +40,20 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
     def unchanged(settings: Iterable[Setting]) -> frozenset[int]:
         return would_change(settings) - ever
 
+    def due(why: str, settings: Iterable[Setting]) -> Iterator[Undriven]:
+        """What only the clock keeps back is no contingency, so nothing else that was driven makes up for it."""
+        ports = would_change(settings)
+        if ports - ever:
+            yield Undriven(why, ports - ever, frozenset())
+        if ports & ever:
+            yield Undriven(why, ports & ever, frozenset(), outcome="it has yet to change")
+
     for script in scripts:
         parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
-        for why, steps, is_dropped in script.omissions():
-            if ports := unchanged(settings_of(steps, parsed)):
+        for why, steps, is_dropped, is_timed in script.omissions():
+            if is_timed:
+                yield from due(why, settings_of(steps, parsed))
+            elif ports := unchanged(settings_of(steps, parsed)):
                 yield Undriven(why, ports, ever if is_dropped else lately)
         for why, node in script.hollows():
             if ports := unchanged(
@@ -55,8 +65,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
                 why = f"nothing calls {function.name} ({place(function.at)})"
                 yield Undriven(why, ports, frozenset(), is_skipped=True)
         for time, at, settings in settings_after(script.parsed, world.clock.time):
-            if ports := unchanged(settings):
-                yield Undriven(f"{place(at)} waits for {time:g} s", ports, lately)
+            yield from due(f"{place(at)} waits for {time:g} s", settings)
     # One that is set twice on every tick has a default, and then its value.
     if ports := frozenset(slot for slot, ticks in world.conduct.taken_back.items() if ticks < now) - ever:
         yield Undriven(
@@ -94,7 +103,7 @@ def pending(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -
     would_change = _changes(assembly, world)
     for script in scripts:
         parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
-        for why, steps, is_dropped in script.omissions():
+        for why, steps, is_dropped, _ in script.omissions():
             if not is_dropped and (ports := would_change(settings_of(steps, parsed))):
                 yield Undriven(why, ports, frozenset())
         for time, at, settings in settings_after(script.parsed, world.clock.time):

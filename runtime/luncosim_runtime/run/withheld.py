@@ -8,10 +8,10 @@ from luncosim_core.spelling import misspelt
 from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.policy.conduct import START_S, Conduct
+from luncosim_runtime.policy.dead_code import dead_code
 from luncosim_runtime.policy.settings import Setting, settings_of_every_tick
 from luncosim_runtime.policy.slips import (
     cut_quotients,
-    foregone_conditions,
     hidden_hooks,
     lost_updates,
     times_between_ticks,
@@ -45,9 +45,9 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
             yield f"{place(at)} waits for the time to equal {time:g} s, and no tick falls then; compare with >="
         for name, at in hidden_hooks(script):
             yield f"{place(at)} sets this.{name}, so fn {name} never runs; remove one"
+    for scripts in assembly.scripts.parsed.values():
+        yield from (f"{place(at)} {what}" for what, at in dead_code(scripts))
     for script in dict.fromkeys(it for scripts in assembly.scripts.parsed.values() for it in scripts):
-        for when, at in foregone_conditions(script):
-            yield f"{place(at)} has a condition that {when} holds; check its limits, and its && or ||"
         for quotient, result, at in cut_quotients(script):
             yield f"{place(at)} divides integers, so {quotient} is {result}; add a decimal point, or write {result}"
         for name, at in lost_updates(script):

@@ -16,8 +16,8 @@ from luncosim_runtime.verification.limits import bound_of, sets_one_against_anot
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.port_doubts import Basis, Look, port_doubts
-from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_unprovoked
+from luncosim_runtime.verification.ports import Ports, valued
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
 from luncosim_runtime.verification.series import Series
@@ -148,13 +148,14 @@ class Doubts:
         # A limit with room above a resting value asks how large something is. One without asks that it never come.
         has_room = bool(verdict.margin and verdict.margin.margin > 0)
         is_expected = has_room and not (self._case.ends_early or self._case.complete_on)
+        looks = self._looks(probes, end, verdict.time if is_read_then else None)
         return (
             self.cut.get(watch, "")
             or next(filter(None, (self._ports.facts.mistaken_column(it.measure) for it in probes)), "")
             or self._ports.unresolved(probes, watch.paired, end)
-            or self._ports.unassigned(probes, end, verdict.time if is_read_then else None, peaks=is_expected)
             or self._untouched(probes, end)
-            or next(filter(None, port_doubts(self._ports.facts, self._basis(probes, end), end)), "")
+            or next(filter(None, look_doubts(self._ports.facts, looks, end, peaks=is_expected)), "")
+            or next(filter(None, port_doubts(self._ports.facts, self._basis(probes), end)), "")
             or ("" if self._awaited else self._unflown(probes, end))
             or self._averaged(watch)
             or self._only_asked(watch)
@@ -167,19 +168,22 @@ class Doubts:
             or (self._unexercised(probes, end) if is_expected else "")
         )
 
-    def _basis(self, probes: Sequence[MeasureProbe], end: float) -> Basis:
+    def _looks(self, probes: Sequence[MeasureProbe], end: float, time: float | None) -> list[Look]:
         looks = []
         for probe in probes:
             measure, series = probe.measure, self._series[probe.measure.window]
             last = min(end, series.last_read(probe))
             since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
             triggers = [it.slot for name in measure.events for it in self._triggers(name)]
-            looks.append(Look([*probe.slots], measure.events, since, last, triggers))
+            looks.append(Look([*probe.slots], measure.events, since, last, valued(probe, end, time), triggers))
+        return looks
+
+    def _basis(self, probes: Sequence[MeasureProbe]) -> Basis:
         followed = self.slots([it for it in probes if it.measure.take != "first" or it.measure.window.start])
         judged = _measured([it for it in probes if it.measure.take != "first"])
         resting = judged if all(self._resting.get(it) is not None for it in judged) else []
         is_still = all(map(self._resting.get, followed))
-        return Basis(looks, self.slots(probes), followed, resting, is_still)
+        return Basis(self.slots(probes), followed, resting, is_still)
 
     def _averaged(self, watch: ClauseWatch) -> str:
         """A ceiling on each moment is not shown by an average over a duty cycle."""
@@ -319,7 +323,7 @@ class Doubts:
     def _unexercised(self, probes: Sequence[MeasureProbe], end: float) -> str:
         """A count or a flag that stays at 0 says something. A quantity does so only for a sound reason."""
         origins, lasting = self._ports.facts.origins, [it for it in probes if end and not it.measure.ends_itself]
-        why = origins.unmet(_measured(lasting), end)
+        zeros = []
         for probe in (it for it in probes if end and it.measure.take != "first" and not it.minus):
             last, slots = min(end, self._series[probe.measure.window].last_read(probe)), _measured([probe])
             if last and all(origins.was_zero(it, last) for it in slots):
@@ -328,7 +332,8 @@ class Doubts:
                     for it in slots
                     if (unit := self._ports.unit(it)) and (unit.dimension or self._ports.is_angle(it))
                 ]
-                why = why or origins.unexercised(quantities, last)
+                zeros.append((quantities, last))
+        why = why_unprovoked(self._ports.facts, _measured(lasting), end, zeros)
         return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 
     def _nothing_to_compare(self, watch: ClauseWatch) -> str:

@@ -1,6 +1,6 @@
 """Why the ports behind a pass do not bear it out. The one list, for a case's measures and for a script's readings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from luncosim_runtime.verification.facts import SceneFacts
@@ -14,28 +14,50 @@ class Look(NamedTuple):
     events: Sequence[EventName]
     since: float
     last: float
+    valued: tuple[Sequence[int], float]  # the ports whose values decided, and the tick by which all were read
     triggers: Sequence[int] = ()  # of those events
 
 
 class Basis(NamedTuple):
-    looks: Sequence[Look]
     slots: Sequence[int]  # all that it rests on
     followed: Sequence[int]  # those of which more than the start counts
     resting: Sequence[int]  # those that are judged, if none of them moved
     is_still: bool  # those that are followed stayed at values other than 0
 
 
-def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
-    """An empty one is none."""
-    for it in basis.looks:
+def why_idle(facts: SceneFacts, judged: Mapping[int, str], read: Mapping[int, str]) -> str:
+    """What the scene alone shows. Each has ports with their names."""
+    if judged and all(stills := [facts.port(it).stillness for it in judged]):
+        return f"{next(iter(judged.values()))} cannot change {stills[0]}"
+    for port, name in ((facts.port(slot), name) for slot, name in read.items()):
+        if port.placeholder or port.unwritten:
+            return port.placeholder or port.why_unwritten(name)
+    return ""
+
+
+def look_doubts(facts: SceneFacts, looks: Sequence[Look], end: float, *, peaks: bool = False) -> Iterator[str]:
+    """An empty one is none. With `peaks`, a running extreme must have been assigned too."""
+    for it in looks:
+        yield facts.unassigned(*it.valued, peaks=peaks)
         yield facts.invalid(it.slots, it.events, it.last) or facts.fallen(it.slots, it.last, end)
-    yield facts.untested(basis.slots, end, skipped=True)
-    for it in basis.looks:
+    for it in looks:
         yield facts.origins.void({*it.slots, *it.triggers}, it.events, it.since, it.last)
         if it.triggers and len(set(it.events)) == 1:  # a value at an event is read just before the touch
             yield facts.origins.foreign_contact(it.slots, it.triggers, min(end, it.last + 2))
+
+
+def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
+    yield facts.untested(basis.slots, end, skipped=True)
     if basis.resting and (why := facts.muted(basis.resting)):
         yield f"nothing that it reads moved, and {why}; correct it, or give a value instead"
     if end:
         yield facts.unloaded(basis.followed) or facts.origins.unfed(basis.followed, end, is_still=basis.is_still)
     yield facts.origins.clamped(basis.slots, end) or facts.origins.unheeded(basis.followed)
+
+
+def why_unprovoked(
+    facts: SceneFacts, lasting: Sequence[int], end: float, zeros: Iterable[tuple[Sequence[int], float]]
+) -> str:
+    """Why the cause of those values had not come. `zeros` has quantities, with the tick up to which they were 0."""
+    why = facts.origins.unmet(lasting, end)
+    return why or next(filter(None, (facts.origins.unexercised(slots, last) for slots, last in zeros)), "")

@@ -11,6 +11,7 @@ from luncosim_core.units import Unit, UnitError, parse_unit
 from luncosim_runtime.verification.blocks import in_ticks
 from luncosim_runtime.verification.facts import Reliance, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure
+from luncosim_runtime.verification.port_doubts import why_idle
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_sysml import ModelError
@@ -83,18 +84,17 @@ class Ports:
     def idleness(self, probe: MeasureProbe, until: float | None) -> str:
         """Why a port that it reads cannot change in a case of that length, if one cannot."""
         measure = probe.measure
-        stills = [self.facts.port(self.slot(it, measure)).stillness for it in (*measure.ports, *measure.minus)]
-        if stills and all(stills):
-            return f"{measure.ports[0]} cannot change {stills[0]}"
+        slots = {
+            name: self.slot(name, measure) for name in (*measure.ports, *measure.minus, *measure.window.gate_ports)
+        }
         measured = {name.partition(".")[0] for name in measure.ports}
-        for name in (*measure.ports, *measure.minus, *measure.window.gate_ports):
-            facts = self.facts.port(self.slot(name, measure))
-            if facts.has_default and name in measure.minus and name.partition(".")[0] in measured:
-                continue  # the reference that the measured model itself runs with
-            if facts.placeholder:
-                return facts.placeholder
-            if facts.unwritten:
-                return facts.why_unwritten(name)
+        # A default in `minus` is the reference that the measured model itself runs with.
+        own = (name for name in measure.minus if name.partition(".")[0] in measured)
+        references = {name for name in own if self.facts.port(slots[name]).has_default}
+        read = {slot: name for name, slot in slots.items() if name not in references}
+        if why := why_idle(self.facts, {slots[it]: it for it in (*measure.ports, *measure.minus)}, read):
+            return why
+        for facts, name in ((self.facts.port(slot), name) for slot, name in read.items()):
             if until == 0 and facts.starts_blank:
                 return f"{name} has no value before the first step; lengthen the case"
             if until and facts.first_sample > in_ticks(until, probe.tick_s):
@@ -128,15 +128,13 @@ class Ports:
         slots = {slot for probe in peaked for slot in probe.slots}
         return self.facts.glitch(slots, verdict.time / peaked[0].tick_s) if peaked else ""
 
-    def unassigned(self, probes: Sequence[MeasureProbe], end: float, time: float | None, *, peaks: bool) -> str:
-        """Why one of those read only a start value, if one did. By `time` the deciding values were all read."""
-        for probe in probes:
-            measure, stop = probe.measure, probe.measure.window.stop
-            tick = min(end, in_ticks(stop, probe.tick_s)) if isinstance(stop, float) else end
-            if time is not None and measure.take == "first":
-                tick = min(tick, time / probe.tick_s + probe.lag + _HAIR)
-            elif time is not None and measure.take == "last" and isinstance(stop, EventName):
-                tick = min(tick, time / probe.tick_s - _HAIR)
-            if why := self.facts.unassigned([it.slot for it in (*probe.columns, *probe.minus)], tick, peaks=peaks):
-                return why
-        return ""
+
+def valued(probe: MeasureProbe, end: float, time: float | None) -> tuple[list[int], float]:
+    """Its ports, and the tick by which it had their values. By `time` the deciding values were all read."""
+    measure, stop = probe.measure, probe.measure.window.stop
+    tick = min(end, in_ticks(stop, probe.tick_s)) if isinstance(stop, float) else end
+    if time is not None and measure.take == "first":
+        tick = min(tick, time / probe.tick_s + probe.lag + _HAIR)
+    elif time is not None and measure.take == "last" and isinstance(stop, EventName):
+        tick = min(tick, time / probe.tick_s - _HAIR)
+    return [it.slot for it in (*probe.columns, *probe.minus)], tick
