@@ -17,6 +17,7 @@ MODELS = {
         equation C * der(T) = heat + sun - G * (T - air); end Box;""",
 }
 HEATED = wire("inputs:heat", "/W/A.outputs:power")
+LATER = "wait_until(|me| elapsed_seconds() >= 12.0)"
 PEAK, COOL = "port: /W/Box.T, take: max", "s.x < 400 [K]"
 
 
@@ -24,8 +25,8 @@ def switch(name, value, event="switched"):
     return f'once(|me| {{ set(find("/W/{name}"), "on", {value}); emit("{event}") }})'
 
 
-def twin(folder, *, box=(HEATED,), first="A", measure=PEAK, constraint=COOL, until=20):
-    steps = f"wait(2), {switch(first, 1.0)}, wait(10), {switch('A', 0.0, 'off')}"
+def twin(folder, *, box=(HEATED,), first="A", measure=PEAK, constraint=COOL, until=20, wait=LATER):
+    steps = f"wait(2), {switch(first, 1.0)}, {wait}, {switch('A', 0.0, 'off')}"
     parts = program("A", "Load.mo"), program("B", "Load.mo"), program("Box", "Box.mo", *box), program("P", "p.rhai")
     files = {**MODELS, "p.rhai": f"fn task(me) {{ seq([{steps}]) }}"}
     return judged_twin(folder, ticking(0.5) + prim("W", *parts, kind="Xform"), files, constraint, measure, until)
@@ -42,12 +43,17 @@ def twin(folder, *, box=(HEATED,), first="A", measure=PEAK, constraint=COOL, unt
         ({"until": 8, "measure": "port: /W/Box.T"}, "inconclusive", "still shrinking"),
         ({"until": 8, "measure": "port: /W/Box.T, take: last"}, "inconclusive", "still shrinking"),
         (
-            {"until": 8, "measure": "port: /W/A.power, take: integral", "constraint": "s.x < 999 [J]"},
+            {"until": 3, "measure": "port: /W/A.power, take: integral", "constraint": "s.x < 999 [J]"},
             "inconclusive",
             "still shrinking",
         ),
         ({"until": 8, "constraint": "s.x > 300 [K]"}, "pass", ""),
-        ({"until": 8, "measure": "port: /W/A.power, take: max", "constraint": "s.x < 99 [W]"}, "pass", ""),
+        (
+            {"until": 8, "measure": "port: /W/A.power", "constraint": "s.x < 99 [W]", "wait": "wait(10)"},
+            "inconclusive",
+            "yet to change",
+        ),
+        ({"until": 8, "constraint": "s.x > 300 [K]", "wait": "wait(10)"}, "inconclusive", "yet to change /W/A.on"),
         ({"until": "8\ncomplete_on: until"}, "pass", ""),
         ({"measure": PEAK + ", while: /W/A.charge"}, "inconclusive", "/W/A.charge is a quantity"),
         ({"measure": PEAK + ", while: /W/A.power"}, "pass", ""),

@@ -76,7 +76,13 @@ def test_steps_that_never_drove_the_load(tmp_path, tree, reason):
         ("if elapsed_seconds() > 5.0 { load(20.0) }", "waits for 5 s"),
         ("let t = elapsed_seconds(); if t >= 5.0 && t < 9.0 { load(20.0) }", "waits for 5 s"),
         ("if elapsed_seconds() > 5.0 { load(0.0) }", ""),
-        ("if elapsed_seconds() > 5.0 { load(20.0) } else { load(1.0) }", ""),
+        ("if elapsed_seconds() > 5.0 { load(20.0) } else { load(1.0) }", "yet to change"),
+        ("if elapsed_seconds() < 2.5 * 2.0 { load(1.0) } else { load(20.0) }", "waits for 5 s"),
+        ("load(1.0); if elapsed_seconds() < 5.0 { return; } load(20.0)", "waits for 5 s"),
+        ('let u = if sim_tick() > 50 { 20.0 } else { 1.0 }; set(find("/W/K"), "u", u)', "waits for 5 s"),
+        ("load(1.0); if elapsed_seconds() > 5.0 { this.on = true; } if this.on == true { load(20.0) }", "for 5 s"),
+        ("load(1.0); if elapsed_seconds() > 5.0 { this.late = true; }", ""),
+        ("if elapsed_seconds() < 0.5 { load(2.0) } else if elapsed_seconds() < 5.0 { load(1.0) }", ""),
     ],
 )
 def test_a_time_beyond_the_case(tmp_path, body, reason):

@@ -57,8 +57,24 @@ def dead_code(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[tuple[str, Locati
     return tuple(it for script in scripts for it in _Paths(script, holders, is_module=script is not scripts[0]).found)
 
 
+@lru_cache(maxsize=64)
+def code_after(script: rhai.ParsedScript, end: float, tick_s: float) -> tuple[tuple[float, nodes.Node], ...]:
+    """What can run only at that time or later, with the time that it waits for."""
+    holders = Holders([script])
+    never, late = (_Paths(script, holders, is_module=False, until=(it, tick_s)).dead for it in (math.inf, end))
+    places = {it.at for it in never}
+    return tuple((time, code) for code, time in late.items() if code.at not in places)
+
+
 class _Paths:
-    def __init__(self, script: rhai.ParsedScript, holders: Holders, *, is_module: bool) -> None:
+    def __init__(
+        self, script: rhai.ParsedScript, holders: Holders, *, is_module: bool, until: tuple[float, float] | None = None
+    ) -> None:
+        """`until` has a time before which the clock stays, and the tick."""
+        self.dead: dict[nodes.Node, float] = {}  # with the last time beyond that which was asked for on the way
+        self._end, tick_s = until or (math.inf, 1.0)
+        self._seconds = {"elapsed_seconds": 1.0, "sim_tick": tick_s} if until else {}  # in a unit of each clock
+        self._awaited = self._end
         self.found: list[tuple[str, Location]] = []
         every = list(walk(script.body, *script.definitions))
         self._constants, self._holders = constants_of(every), holders
@@ -84,6 +100,11 @@ class _Paths:
         self._subjects[subject] = node
         return subject
 
+    def _unit(self, subject: str) -> float:
+        """In seconds, if it is a time that cannot outrun the clock."""
+        node = self._subjects.get(subject)
+        return self._seconds.get(self._holders.clock(node), 0.0) if node else 0.0
+
     def _tests_in(self, node: nodes.Node) -> Iterator[_Test]:
         if isinstance(node, nodes.Switch):
             for pattern in (it for case in node.cases for it in case.patterns):
@@ -99,9 +120,11 @@ class _Paths:
         gaps = ((low + high) / 2 for low, high in pairwise(numbers))
         every = frozenset({*limits, *gaps, -math.inf, math.inf, _trial(False), _OTHER})
         if subject in self._subjects and (span := self._holders.span(self._subjects[subject])):
+            if unit := self._unit(subject):
+                span = span[0], math.nextafter(self._end / unit, 0)
             within = {it for it in (*every, *span) if isinstance(it, int | float) and span[0] <= it <= span[1]}
             has_list = len({it for it in tests if it.limit != _trial(True)}) > 1
-            return frozenset(within | ({_OTHER} if has_list else set()))
+            return frozenset(within | ({_OTHER} if has_list and not unit else set()))
         if not given:
             return every
         values = {_trial(it) for it in given.values}
@@ -148,10 +171,12 @@ class _Paths:
 
     def _split(self, tests: Sequence[_Test], known: _Place, at: Location) -> tuple[_Place, _Place]:
         """Where all of those on one value hold, and where one does not."""
-        subject = tests[0].subject
+        subject, limit = tests[0].subject, tests[0].limit
+        if isinstance(limit, int | float) and limit * self._unit(subject) >= self._end:
+            self._awaited = limit * self._unit(subject)
         yes = self._keep(known, subject, lambda trial: all(it.holds(trial) for it in tests))
         no = self._keep(known, subject, lambda trial: not all(it.holds(trial) for it in tests))
-        is_stray = isinstance(tests[0].limit, str) and tests[0].limit not in self._trials.get(subject, [tests[0].limit])
+        is_stray = isinstance(limit, str) and limit not in self._trials.get(subject, [limit])
         if known is not None and (yes is None or is_stray):
             what = _NEVER if yes is None else _ALWAYS
             if subject in self._given and (is_stray or self._keep({}, subject, tests[0].holds) is None):
@@ -264,6 +289,7 @@ class _Paths:
     def _block(self, block: nodes.Block, known: _Place) -> _Place:
         for index, statement in enumerate(block.statements):
             if known is None:
+                self.dead[nodes.Block(statement.at, block.statements[index:])] = self._awaited
                 if any(map(_acts, block.statements[index:])):
                     self.found.append(("is never reached; check the return or the break before it", statement.at))
                 break
@@ -291,10 +317,14 @@ class _Paths:
                 yes, unmet = self._test(case.guard, yes)
                 no = _either(no, unmet)
             after, known = _either(after, self._arm(case.body, _then(known, yes), count)), _then(known, no)
+        if known is None:
+            self.dead[node.otherwise] = self._awaited
         return _either(after, self._run(node.otherwise, known))
 
     def _arm(self, body: nodes.Node, known: _Place, count: int) -> _Place:
         """`count` findings came before its condition."""
+        if known is None:
+            self.dead[body] = self._awaited
         if _only_reports(body):
             del self.found[count:]
         elif known is None and not self.found[count:] and _has_effect(body):

@@ -54,7 +54,7 @@ class Holders:
         uses = sum(isinstance(it, nodes.Name) and it.name == "this" for it in every)
         self._is_this_known = uses == sum(map(self._is_plain_use, every)) and not any(map(self._binds_this, every))
         starts = (it for hook in self._functions.get("on_start", ()) for it in hook.body.statements)
-        self._started = {_holder(it.target, it.steps) for it in starts if isinstance(it, nodes.Assign)}
+        self._started = {assigned(it) for it in starts if isinstance(it, nodes.Assign)}
 
     def origin(self, node: nodes.Node) -> nodes.Node:
         """What a variable stands for that is given one value only, in a function's own code."""
@@ -68,6 +68,20 @@ class Holders:
                 return is_call(self.origin(prim), "find") or holder_of(prim) == "me"
         return is_call(node, "elapsed_seconds")
 
+    def clock(self, node: nodes.Node) -> str:
+        """The function that gives it, if it is the time, or the time since an earlier reading of that."""
+        match node := self.origin(node):
+            case nodes.Call(name="elapsed_seconds" | "sim_tick"):
+                return node.name
+            case nodes.Operation(terms=[nodes.Term(operator="-", operand=since)]):
+                name, starts = self._called(node.first), self._sources.get(holder_of(since), [])
+                if starts and all(it and (self._called(it) == name or _is_size(it)) for it in starts):
+                    return name if name in ("elapsed_seconds", "sim_tick") else ""
+        return ""
+
+    def _called(self, node: nodes.Node) -> str:
+        return origin.name if isinstance(origin := self.origin(node), nodes.Call) else ""
+
     def span(self, node: nodes.Node) -> tuple[float, float] | None:
         """The least and the most that it can be, if it is known for a number."""
         match node := self.origin(node):
@@ -77,7 +91,7 @@ class Holders:
                 terms=[*_, nodes.Term(operator="%", operand=nodes.Literal(value=int() | float() as by))]
             ):
                 return math.nextafter(-abs(by), 0), math.nextafter(abs(by), 0)
-        return (-math.inf, math.inf) if self.is_float(node) else None
+        return (-math.inf, math.inf) if self.is_float(node) or self.clock(node) else None
 
     def given(self, node: nodes.Node) -> Given | None:
         values: list[rhai.Value] = []
@@ -109,7 +123,7 @@ class Holders:
                 sources[f"{node.name}()"] += [node.body, *(it.value for it in jumps if it.keyword == "return")]
             case nodes.Assign():
                 sources[_holder(node.target, node.steps[:-1])] += [None] * bool(node.steps)
-                sources[_holder(node.target, node.steps)].append(None if node.operator else node.value)
+                sources[assigned(node)].append(None if node.operator else node.value)
             case nodes.Chain():
                 for index in (index for index, it in enumerate(node.steps) if isinstance(it, nodes.Method)):
                     sources[_holder(node.root, node.steps[:index])].append(None)
@@ -152,6 +166,14 @@ def holder_of(node: nodes.Node) -> str:
         case nodes.Call(modules=()):
             return f"{node.name}()"
     return ""
+
+
+def assigned(node: nodes.Assign) -> str:
+    return _holder(node.target, node.steps)
+
+
+def _is_size(node: nodes.Node) -> bool:
+    return isinstance(value := nodes.literal_value(node), int | float) and value >= 0
 
 
 def is_call(node: nodes.Node, name: str) -> bool:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.dead_code import code_after
+from luncosim_runtime.policy.given import assigned, holder_of
 from luncosim_runtime.policy.tasks import DRIVING_TASKS, Task
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
@@ -58,11 +60,49 @@ def settings_left_out(kind: str, scripts: Sequence[rhai.ParsedScript]) -> Iterat
             yield from (it for name in _functions(script) for it in _settings(script, name))
 
 
-def settings_after(script: rhai.ParsedScript, end: float) -> Iterator[tuple[float, Location, list[Setting]]]:
-    """Of each `if` that asks for `elapsed_seconds()` to reach a literal time beyond that one."""
-    for time, at, body in _timed_arms(script):
-        if time >= end:
-            yield time, at, list(_within(script, body))
+def settings_after(
+    script: rhai.ParsedScript, end: float, tick_s: float
+) -> Iterator[tuple[float, Location, list[Setting]]]:
+    """Of the code that waits for the clock to reach a fixed time, at that end or beyond it."""
+    for time, code in code_after(script, end, tick_s):
+        yield time, code.at, [*_within(script, code), *_prompted(script, code)]
+
+
+def settings_prompted(steps: Iterable[Task], script: rhai.ParsedScript) -> Iterator[Setting]:
+    actions = sorted({it.action.name for it in steps if it.action})
+    bodies = (function.body for action in actions for function in _functions(script).get(action, ()))
+    return (it for body in bodies for it in _prompted(script, body))
+
+
+@lru_cache(maxsize=256)
+def _prompted(script: rhai.ParsedScript, code: nodes.Node) -> tuple[Setting, ...]:
+    """Those that other code makes of its value, of what it assigns, or on an event that it emits."""
+    every, cues = list(walk(script.body, *script.definitions)), set[object]()
+    for node in walk(code):
+        if isinstance(node, nodes.Call) and node.name == "emit" and node.args:
+            cues.update(it for it in [nodes.literal_value(node.args[0])] if isinstance(it, str))
+        elif isinstance(node, nodes.Assign):
+            cues.add(assigned(node))
+    for node in (it for it in every if isinstance(it, nodes.Let | nodes.Assign)):
+        if code in walk(node.value, skip=(nodes.Closure,)):
+            cues.add(node.variable.name if isinstance(node, nodes.Let) else assigned(node))
+    cues.discard("")
+
+    def is_prompted(node: nodes.Node) -> bool:
+        match node:
+            case nodes.If():
+                read = [condition for condition, _ in node.arms]
+            case nodes.Switch():
+                read = [node.subject, *(nodes.Literal(node.at, it) for case in node.cases for it in case.patterns)]
+            case nodes.Call(name="set" | "drive"):
+                read = node.args[1:]
+            case _:
+                return False
+        texts = {it.value for it in walk(*read) if isinstance(it, nodes.Literal) and isinstance(it.value, str)}
+        is_named = not isinstance(node, nodes.Call) and not cues.isdisjoint(texts)
+        return is_named or any(it is code or holder_of(it) in cues for it in walk(*read))
+
+    return tuple(it for node in filter(is_prompted, every) for it in _within(script, node))
 
 
 @lru_cache(maxsize=64)
@@ -119,28 +159,6 @@ def settings_uncalled(scripts: tuple[rhai.ParsedScript, ...]) -> list[tuple[node
         )
 
     return [(function, list(filter(is_lost, _within(main, function.body)))) for function in own]
-
-
-@lru_cache(maxsize=64)
-def _timed_arms(script: rhai.ParsedScript) -> list[tuple[float, Location, nodes.Node]]:
-    everything = list(walk(script.body, *script.definitions))
-    fixed = _fixed(script)
-
-    def is_time(node: nodes.Node) -> bool:
-        node = fixed.get(node.name, node) if isinstance(node, nodes.Name) else node
-        return isinstance(node, nodes.Call) and node.name == "elapsed_seconds"
-
-    found = []
-    for condition, body in (arm for it in everything if isinstance(it, nodes.If) for arm in it.arms):
-        tests = [it for it in walk(condition) if isinstance(it, nodes.Operation)]
-        if any(term.operator in ("||", "|") for it in tests for term in it.terms):
-            continue
-        for test in tests:
-            left, sign, right = test.first, test.terms[0].operator, test.terms[0].operand
-            for clock, other, signs in ((left, right, (">", ">=", "==")), (right, left, ("<", "<=", "=="))):
-                if sign in signs and is_time(clock) and isinstance(time := _value(other, {}, fixed), int | float):
-                    found.append((float(time), test.at, body))
-    return found
 
 
 @lru_cache(maxsize=256)

@@ -15,6 +15,7 @@ from luncosim_runtime.policy.settings import (
     settings_of,
     settings_of_hooks,
     settings_on_thresholds,
+    settings_prompted,
     settings_uncalled,
 )
 from luncosim_runtime.policy.world import World
@@ -52,7 +53,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
         parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
         for why, steps, is_dropped, is_timed in script.omissions():
             if is_timed:
-                yield from due(why, settings_of(steps, parsed))
+                yield from due(why, [*settings_of(steps, parsed), *settings_prompted(steps, script.parsed)])
             elif ports := unchanged(settings_of(steps, parsed)):
                 yield Undriven(why, ports, ever if is_dropped else lately)
         for why, node in script.hollows():
@@ -64,7 +65,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
             if ports := unchanged(settings):
                 why = f"nothing calls {function.name} ({place(function.at)})"
                 yield Undriven(why, ports, frozenset(), is_skipped=True)
-        for time, at, settings in settings_after(script.parsed, world.clock.time):
+        for time, at, settings in settings_after(script.parsed, world.clock.time, world.clock.tick_s):
             yield from due(f"{place(at)} waits for {time:g} s", settings)
     # One that is set twice on every tick has a default, and then its value.
     if ports := frozenset(slot for slot, ticks in world.conduct.taken_back.items() if ticks < now) - ever:
@@ -106,7 +107,7 @@ def pending(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) -
         for why, steps, is_dropped, _ in script.omissions():
             if not is_dropped and (ports := would_change(settings_of(steps, parsed))):
                 yield Undriven(why, ports, frozenset())
-        for time, at, settings in settings_after(script.parsed, world.clock.time):
+        for time, at, settings in settings_after(script.parsed, world.clock.time, world.clock.tick_s):
             if ports := would_change(settings):
                 yield Undriven(f"{place(at)} waits for {time:g} s", ports, frozenset())
 
