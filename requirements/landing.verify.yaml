@@ -1,7 +1,6 @@
 case: LanderRover::Landing
 scene: scenarios/lander-rover.usda
 until: 40
-complete_on: until  # the traverse goes on, and has cases of its own
 measures:
   mission.lander.touchdownSpeed: {port: /Mission/Lander.speed, take: last, to: touchdown}
   mission.lander.siteError: {port: /Mission/Lander/Guidance.site_error, abs: true, take: last, to: touchdown}

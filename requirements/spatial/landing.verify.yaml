@@ -1,7 +1,6 @@
 case: LanderRover3D::Landing
 scene: scenarios/lander-rover-3d.usda
 until: 40
-complete_on: until  # the traverse goes on, and has cases of its own
 measures:
   mission.lander.touchdownSpeed: {port: /Mission/Lander.speed, take: last, to: touchdown}
   mission.lander.siteError:
