@@ -41,6 +41,8 @@ def with_body(constraint, body):
         ("It shall stay at or below 280 K.", "s.temp >= 280 [K]", "asks for at most 280 K"),
         ("It shall stay at or below 280 K.", "s.temp <= 330 [K]", "asks for at most 280 K"),
         ("It shall not exceed 280 K.", "s.temp >= 250 [K]", "asks for at most 280 K"),
+        ("Overshoot shall be below 20 %.", "s.ratio <= 1.2", ""),
+        ("It shall be below 10 %.", "s.ratio <= 1.2", "asks for at most 10 %"),
         ("It shall never fall below 2 m.", "s.x >= 0.5 [m]", "asks for at least 2 m"),
         ("It shall stay below 40 °C.", "s.temp <= 300 [K]", ""),
         ("It shall stay below 280 K, or 330 K in this test.", "s.temp <= 330 [K]", ""),
@@ -175,3 +177,11 @@ def test_a_copied_case_was_changed(tmp_path, body, more, warnings):
     (tmp_path / "b.verify.yaml").write_text(more + case_text(X, head="case: Hot"))
     plan = write_twin(tmp_path, model, case_text(X, head="case: Cold"))
     assert [it.code for it in plan.diagnostics] == ["unanswered"] * warnings
+
+
+@pytest.mark.parametrize(("opens", "status"), [((0, 3), "pass"), ((0, 2), "inconclusive"), ((3,), "inconclusive")])
+def test_a_window_that_opens_as_the_case_ends_is_no_part_of_it(tmp_path, opens, status):
+    events = sorted([(1, "off"), *((it, "on") for it in opens)])
+    measure = "s.used: {port: /A.p, take: integral, from: on, to: off}"
+    rows = judge(tmp_path, requirement("s.used <= 9 [J]"), measure, {"p W": [1, 2, 3, 4]}, events, ["on", "off"])
+    assert rows["R"].status == status, rows["R"].reason

@@ -142,7 +142,7 @@ class Series:
             is_nothing = self.is_spare and self.window.at_each_stop
             rows = [] if is_nothing else self._rows(self._tick, self._rows_seen, "ended" if complete else "open")
             is_spanning = all(it.measure.take in _SPANNING for it in self._taken)
-            if complete and self.window.gate and self._longest and is_spanning:
+            if complete and self._longest and is_spanning:
                 rows = [it for it in rows if it.length > _INSTANT]  # one that opens as the case ends is no part of it
             self._unclosed[complete] = [replace(row, doubts={}) for row in rows] if self.is_spare else rows
         return self._unclosed[complete]
@@ -153,7 +153,8 @@ class Series:
             return self._doubts[key]
         if self._clock.missed:
             return f"{self.window.start} is latched and its trigger rose again, so a window is missing; unlatch it"
-        if self._clock.awaits_stop:
+        is_just_opened = complete and self._longest and all(it.length <= _INSTANT for it in self.unclosed(complete))
+        if self._clock.awaits_stop and not (is_just_opened and not self.window.gate):
             stop = self.window.stop
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
         take = next((probe.measure.take for probe in self._taken if probe.measure.key == key), "")

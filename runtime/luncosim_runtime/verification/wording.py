@@ -98,6 +98,8 @@ def _unmet_demand(
         return  # words may carry the sign
     for bound, limit in zip(bounds, limits, strict=True):
         is_same_way = bound.is_ceiling == is_ceiling
+        if is_ceiling and is_same_way and stated.text == "%" and math.isclose(bound.limit, 1 + asked):
+            return  # an overshoot, or another excess over the whole
         if is_same_way and (agrees(figure, *limit) or (bound.limit < asked) == is_ceiling):
             return
         if (is_temperature or not is_same_way) and not 1 / _NEAR <= bound.limit / asked <= _NEAR:
