@@ -5,6 +5,7 @@ import pytest
 from judged import judged_twin, ran
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.dead_code import dead_code
+from luncosim_runtime.preflight.dead import misspelt_values
 from twins import program
 
 ON, OFF = '{ set(me, "p", 90.0); }', '{ set(me, "p", 20.0); }'
@@ -57,6 +58,22 @@ def found(start, tick, more=""):
         ("this.armed = false;", f"if g() {{ this.armd = true; }} if this.armed {ON}", "", "only ever false"),
         ("", f"if this.armed ?? false {ON}", "", "only ever ()"),
         ("this.on = 0; if g() { this.on = 1; }", f"if this.on == true {ON}", "", "never holds"),
+        ("", f"let n = 0; n += 1; if n > 5 {ON}", "", "n starts from 0"),
+        ("", f"let n = 0; if g() {{ n = n + 1; }} if n >= 3 && g() {ON}", "", "n starts from 0"),
+        ("", f"this.n = 0; this.n += 1; if this.n == 5 {ON}", "", "this.n starts from 0"),
+        ("this.n = 0;", f"let n = this.n; n += 1; if n > 5 {ON}", "", "n starts from 0"),
+        ("", f"let held = 0.0; if g() {{ held += dt(); }} if held > 5.0 {ON}", "", "one tick's worth"),
+        ("", f"this.t0 = t; if t - this.t0 > 5.0 {ON}", "", "this.t0 has just been set"),
+        ("", f"let t0 = elapsed_seconds(); if elapsed_seconds() > t0 + 5.0 {ON}", "", "t0 has just been set"),
+        ("", f"if g() {{ this.due = t + 5.0; if t >= this.due {ON} }}", "", "this.due has just been set"),
+        ("", f"this.t0 = t; let held = t - this.t0; if held > 5.0 {ON}", "", "has just been set"),
+        ("", f"let x = g(); this.last = x; if abs(x - this.last) > 1.0 {ON}", "", "this.last has just been set"),
+        ("", f"let x = g(); this.last = x; if x != this.last {ON}", "", "this.last has just been set"),
+        ("", "let m = #{Drive: 90.0}; g(m.drive ?? 20.0);", "", "which has Drive"),
+        ("", 'g(LOADS["drive"] ?? 20.0);', "const LOADS = #{Drive: 90.0};", "which has Drive"),
+        (MODES + "this.w = #{idle: 1, Drive: 9};", "g(this.w[this.mode] ?? 0);", "", "which has Drive"),
+        ("", f'let m = #{{Drive: 90.0}}; if "drive" in m {ON}', "", "which has Drive"),
+        ("this.Power = 90.0;", "g(this.power ?? 20.0);", "", "which has Power"),
         ("this.n = 0;", f"if this.n > 5 {ON}", "", "only ever 0"),
         (
             "this.step = 0;",
@@ -114,6 +131,17 @@ def test_a_branch_that_cannot_run(start, tick, more, why):
         ("", f"if this.begun != true {{ this.begun = true; {ON} }}", ""),
         ("", f"if this.n == () {{ this.n = 0; }} this.n += 1; if this.n > 5 {ON}", ""),
         ("", f'if get(me, "mode") == 1 {ON}', ""),
+        ("", f"let n = 0; if g() {{ n += 1; }} if n > 0 {ON}", ""),
+        ("", "let p = 0.0; if g() { p += 3.0; } if g() { p += 2.0; } if p > 9.0 { p = 9.0; }", ""),
+        ("", "let n = 0; for x in g() { n += 1; } if n > 5 { g(); }", ""),
+        ("this.n = 0;", f"if g() {{ this.n = 0; }} this.n += 1; if this.n > 5 {ON}", ""),
+        ("this.s = 0.0;", f"if g() {{ this.s += dt(); }} else {{ this.s = 0.0; }} if this.s > 5.0 {ON}", ""),
+        ("", f"if g() {{ this.t0 = t; }} if t - this.t0 > 5.0 {ON}", ""),
+        ("", f"if t - this.t0 > 5.0 {ON} this.t0 = t;", ""),
+        ("", f"let x = g(); let before = this.last; this.last = x; if x != before {ON}", ""),
+        ("", "let t0 = t; wait_until(|me| elapsed_seconds() - t0 > 5.0)", ""),
+        ("", "let m = #{drive: 90.0}; g(m.drive, m.idle ?? 20.0);", ""),
+        ("", "let m = #{T: 90.0}; m.t = 1.0; g(m.t ?? 20.0);", ""),
         ("", f'switch get(me, "mode") {{ 1.0 => {ON}, 2..5 => {OFF} }}', ""),
     ],
 )
@@ -125,6 +153,37 @@ def test_one_that_can(start, tick, more):
 def test_it_keeps_a_run_from_passing(tmp_path, first, second, status):
     arms = (f'if t > {time} {{ set(find("/A"), "u", {time}); }}' for time in (first, second))
     script = f"fn on_tick(me) {{ let t = elapsed_seconds(); {' else '.join(arms)} }}"
+    files = {"T.mo": "model T input Real u = 0; output Real x = u; end T;", "p.rhai": script}
+    text = program("A", "T.mo") + program("P", "p.rhai")
+    assert ran(judged_twin(tmp_path, text, files, "s.x <= 2", "port: /A.x", 1)).status == status
+
+
+@pytest.mark.parametrize(("port", "status"), [("/A.x", "inconclusive"), ("/B.y", "pass")])
+def test_it_says_nothing_of_what_no_script_can_change(tmp_path, port, status):
+    script = 'fn on_tick(me) { let a = find("/A"); set(a, "u", 1.0); if elapsed_seconds() < 0.0 { set(a, "u", 9.0); } }'
+    files = {"T.mo": "model T input Real u = 0; output Real x = u; end T;", "p.rhai": script}
+    files["U.mo"] = "model U output Real y = time; end U;"
+    text = program("A", "T.mo") + program("B", "U.mo") + program("P", "p.rhai")
+    assert ran(judged_twin(tmp_path, text, files, "s.x <= 2", f"port: {port}", 1)).status == status
+
+
+@pytest.mark.parametrize(
+    ("value", "heard", "count"),
+    [
+        ('"Drive"', 'if e.name == "m" && e.value == "drive" { g(); }', 1),
+        ('if g() { "Drive" } else { "idle" }', 'switch e.value { "drive" => g(), "idle" => g() }', 1),
+        ('"Drive"', 'this.mode = e.value; if this.mode == "drive" { g(); }', 1),
+        ('"drive"', 'if e.value == "drive" || e.value == "safe" { g(); }', 0),
+    ],
+)
+def test_a_value_that_is_nearly_emitted(value, heard, count):
+    script = rhai.parse(f'fn on_tick(me) {{ emit("m", {value}); }} fn on_event(me, e) {{ {heard} }}', "a")
+    assert len(list(misspelt_values([(script,)]))) == count
+
+
+@pytest.mark.parametrize(("last", "status"), [("0.0", "pass"), ("9.0", "inconclusive")])
+def test_a_shift_may_end_with_its_case(tmp_path, last, status):
+    script = f'fn on_tick(me) {{ set(find("/A"), "u", if elapsed_seconds() < 1.0 {{ 1.0 }} else {{ {last} }}); }}'
     files = {"T.mo": "model T input Real u = 0; output Real x = u; end T;", "p.rhai": script}
     text = program("A", "T.mo") + program("P", "p.rhai")
     assert ran(judged_twin(tmp_path, text, files, "s.x <= 2", "port: /A.x", 1)).status == status

@@ -157,3 +157,34 @@ def test_a_model_may_keep_a_check_from_failing(capsys, tmp_path, equation, reaso
     _, result = command(capsys, "verify", tmp_path, "--all", "--jobs", "1")
     row = next(it for it in result["requirements"] if it["name"] == "P::r")
     assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
+
+
+PULSE, DECAY = "if time > 0.1 and time < 0.2 then 80 else 20", "20 + 60 * exp(-20 * time)"
+CYCLE = "if mod(time, 0.16) < 0.08 then 80 else 20"
+
+
+@pytest.mark.parametrize(
+    ("load", "tick", "check", "is_sound"),
+    [
+        (PULSE, "this.x = p;", 't_max(this.x, 50.0, "p")', False),
+        (PULSE, "this.ok = p <= 50.0;", 't_true(this.ok, "p")', False),
+        (PULSE, "let ok = true; if p > 50.0 { ok = false; }", 't_true(ok, "p")', False),
+        (CYCLE, "this.x = p;", 't_max(this.x, 50.0, "p")', False),
+        (DECAY, "this.x = p;", 't_max(this.x, 50.0, "p")', True),
+        (PULSE, "this.x = p;", 't_max(this.x, 90.0, "p")', True),
+        (PULSE, "this.x = p;", 't_max(p, 50.0, "p")', True),
+        (PULSE, "if p > 50.0 { this.x = elapsed_seconds(); }", 't_max(this.x, 0.25, "p")', True),
+    ],
+)
+def test_a_pass_on_the_last_of_many_readings(capsys, tmp_path, load, tick, check, is_sound):
+    files = {"twin.toml": MANIFEST + CASE, "r.sysml": MODEL}
+    files["p.rhai"] = f"""fn on_start(me) {{ this.x = 0.0; this.done = false; }}
+        fn on_tick(me) {{ let p = get(find("/A"), "p"); {tick}
+            if !this.done && elapsed_seconds() >= 0.28 {{ this.done = true;
+                report_verdict([{check}], "t", "V"); }} }}"""
+    files["A.mo"] = f'model A output Real p(unit = "W"); equation p = {load}; end A;'
+    files["m.verify.yaml"] = SPAN.replace("0.5", "0.3").replace("/B.mass", "/A.p").replace("kg", "W")
+    write_twin(tmp_path, program("A", "A.mo") + program("P", "p.rhai"), files)
+    _, result = command(capsys, "verify", tmp_path, "--all", "--jobs", "1")
+    row = next(it for it in result["requirements"] if it["name"] == "P::r")
+    assert (row["status"] == "pass", "only the last reading" in row.get("reason", "")) == (is_sound, not is_sound), row

@@ -10,6 +10,8 @@ misses                          when a call that was refused, or found nothing, 
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
 dead_code, given                conditions that never hold; the values that a variable is ever given
+resets, keys                    counters and timers that start again before their test; keys that a map nearly has
+overwrites                      the readings that are stored on the way to a verdict
 slips, uncalled, verdicts       other slips of its text; functions that never run; a verdict that could not fail
 grounds, idle_checks            what a PASS rests on; checks that could not fail, or were never made
 transcript, replay              what a finer run told a script; the script run again on that, distorted

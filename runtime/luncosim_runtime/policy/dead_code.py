@@ -17,6 +17,8 @@ from luncosim_core.diagnostics import Location
 from luncosim_core.spelling import misspelt
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.given import LEAVE_ALONE, Given, Holders, is_call
+from luncosim_runtime.policy.keys import misspelt_keys
+from luncosim_runtime.policy.resets import resets
 from luncosim_runtime.policy.slips import READINGS, constants_of, fixed_value, spelling
 from luncosim_runtime.policy.usage import children, walk
 from luncosim_runtime.rhai.syntax import nodes
@@ -54,7 +56,8 @@ class _Test(NamedTuple):
 def dead_code(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[tuple[str, Location], ...]:
     """Of a script and its modules. A module may serve other scripts, which give it other values."""
     holders = Holders(scripts)
-    return tuple(it for script in scripts for it in _Paths(script, holders, is_module=script is not scripts[0]).found)
+    paths = (it for script in scripts for it in _Paths(script, holders, is_module=script is not scripts[0]).found)
+    return *paths, *resets(scripts[0], holders), *misspelt_keys(scripts[0], holders)
 
 
 @lru_cache(maxsize=64)

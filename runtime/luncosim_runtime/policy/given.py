@@ -112,6 +112,27 @@ class Holders:
         is_setting = len(values) == 1 and bool(values[0]) and not any("." in it for it in reached)
         return Given(reached[0], values, is_setting or not self._choices.isdisjoint(reached))
 
+    def texts(self, node: nodes.Node) -> list[str]:
+        """Those that it is known to give."""
+        each = (
+            (given.values if it and (given := self.given(it)) else [it and nodes.literal_value(it)])
+            for it in _results(node)
+        )
+        return [it for values in each for it in values if isinstance(it, str)]
+
+    def keys(self, holder: str) -> set[str]:
+        """Those of the maps that are written out for it. Of `this`, the properties that are assigned."""
+        if holder == "this":
+            return {
+                it.removeprefix("this.") for it, each in self._sources.items() if it.startswith("this.") and any(each)
+            }
+        found, reached = set[str](), [holder]
+        for name in filter(None, reached):
+            for source in (it for each in self._sources.get(name, ()) for it in _results(each) if it):
+                found.update(source.entries if isinstance(source, nodes.Map) else ())
+                reached += {holder_of(source)}.difference(reached)
+        return found
+
     def _note(self, node: nodes.Node) -> None:
         sources = self._sources
         match node:

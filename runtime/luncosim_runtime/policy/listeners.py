@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.given import assigned, holder_of
 from luncosim_runtime.policy.usage import argument, walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -65,6 +66,24 @@ def tested_values(script: rhai.ParsedScript) -> Iterator[tuple[str, rhai.Value, 
             match subject:
                 case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="value")]) if root in events:
                     yield from ((name, it, subject.at) for it in (other if isinstance(other, list) else [other]))
+
+
+def tested_texts(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
+    """Those that the value of any event is compared with, on the spot or where it is kept."""
+    kept, every = set[str](), list(walk(script.body, *script.definitions))
+    values = set[nodes.Node]()
+    for body, events, _ in _listeners(script):
+        for node in body:
+            match node:
+                case nodes.Chain(root=nodes.Name(name=root), steps=[nodes.Property(name="value")]) if root in events:
+                    values.add(node)
+    for node in (it for it in every if isinstance(it, nodes.Let | nodes.Assign) and it.value in values):
+        kept.add(node.variable.name if isinstance(node, nodes.Let) else assigned(node))
+    own = [nodes.literal_value(it.value) for it in every if isinstance(it, nodes.Let | nodes.Assign)]
+    for subject, other in (pair for node in every for pair in _comparisons(node, {})):
+        if subject in values or holder_of(subject) in kept - {""}:
+            texts = other if isinstance(other, list) else [other]
+            yield from ((it, subject.at) for it in texts if isinstance(it, str) and it not in own)
 
 
 def tested_sources(script: rhai.ParsedScript) -> Iterator[tuple[str, str, Location]]:

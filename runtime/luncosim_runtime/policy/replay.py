@@ -45,6 +45,7 @@ class Replayed:
     failed: set[Location] = field(default_factory=set)
     read: dict[Key, set[Use]] = field(default_factory=dict)
     ticks: int = 0
+    spoke: int = 0  # the tick of its first verdict
     is_broken: bool = False  # by an error
 
     @property
@@ -128,6 +129,7 @@ class Replay:
 
     def _hear(self, event: Event) -> None:
         if event.name == self._channel:
+            self._outcome.spoke = self._outcome.spoke if self._outcome.said else self._clock.tick
             self._outcome.said.add(event.value)
 
     def _answering(self, name: str, arity: int, function: Function) -> Function:

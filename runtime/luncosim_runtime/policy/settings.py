@@ -65,7 +65,11 @@ def settings_after(
 ) -> Iterator[tuple[float, Location, list[Setting]]]:
     """Of the code that waits for the clock to reach a fixed time, at that end or beyond it."""
     for time, code in code_after(script, end, tick_s):
-        yield time, code.at, [*_within(script, code), *_prompted(script, code)]
+        settings = [*_within(script, code), *_prompted(script, code)]
+        if time < end + tick_s / 2:  # a shift that is switched off as the case ends is whole
+            is_zero = isinstance(code, nodes.Block) and [*map(nodes.literal_value, code.statements)] == [0]
+            settings = [it for it in settings if it.value != 0 and not is_zero]
+        yield time, code.at, settings
 
 
 def settings_prompted(steps: Iterable[Task], script: rhai.ParsedScript) -> Iterator[Setting]:

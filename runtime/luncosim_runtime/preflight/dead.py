@@ -3,9 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error
+from luncosim_core.spelling import misspelt
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.events import emitted_values, tested_zones
-from luncosim_runtime.policy.listeners import tested_events, tested_values
+from luncosim_runtime.policy.given import Holders
+from luncosim_runtime.policy.listeners import tested_events, tested_texts, tested_values
 from luncosim_runtime.policy.usage import HOOKS, argument, map_entries, walk
 from luncosim_runtime.rhai.syntax import nodes
 
@@ -48,6 +50,22 @@ def names_as_values(scripts: Collection[rhai.ParsedScript], raisable: Collection
         for word, at in _tested_words(script, "value"):
             if word in raisable and word not in values:
                 yield error("unheard-event", f"{word} is an event's name, and none has it as its value; test .name", at)
+
+
+def misspelt_values(parsed: Collection[Sequence[rhai.ParsedScript]]) -> Iterator[Diagnostic]:
+    """`evt.value == "drive"`, where scripts only emit "Drive"."""
+    tested = [it for scripts in parsed for it in tested_texts(scripts[0])]
+    emitted = set[str]()
+    for scripts in parsed if tested else ():
+        holders = Holders(scripts)
+        calls = (
+            it for script in scripts for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Call)
+        )
+        emitted.update(text for it in calls if it.name == "emit" and it.args[1:] for text in holders.texts(it.args[1]))
+    unheard = sorted(emitted.difference(word for word, _ in tested))
+    for word, at in dict.fromkeys(it for it in tested if it[0] not in emitted):
+        if meant := [it for it in unheard if misspelt(word, [it])]:
+            yield error("unheard-event", f"no script emits the value {word}; did you mean {meant[0]}?", at)
 
 
 def unlike_values(parsed: Collection[Sequence[rhai.ParsedScript]], of_prims: Collection[str]) -> Iterator[Diagnostic]:

@@ -36,7 +36,7 @@ from luncosim_runtime.policy.steering import CONTROLS
 from luncosim_runtime.policy.tasks import DRIVING_TASKS, comes_from
 from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import argument, calls_any, walk
-from luncosim_runtime.preflight.dead import absent_zones, dead_code, names_as_values, unlike_values
+from luncosim_runtime.preflight.dead import absent_zones, dead_code, misspelt_values, names_as_values, unlike_values
 from luncosim_runtime.preflight.futile import futile_code
 from luncosim_runtime.preflight.plans.schedule import Plan
 from luncosim_runtime.preflight.plans.script import script_of
@@ -119,6 +119,7 @@ def load_scripts(mission: Mission, assets: Assets, plans: Sequence[Plan], found:
         hopeless += _unheard_severities(mains, mission, raisable)
         found += absent_zones(mains, raisable)  # a module may serve other scenes too
         found += names_as_values(every, raisable)
+        found += misspelt_values(dict.fromkeys(parsed.values()))
         found += unlike_values(dict.fromkeys(parsed.values()), {event.name for event in mission.events})
         sheets = {str(plan.program.file) for plan in plans}  # a plan does not wait for an operator
         found += (replace(it, severity="error") if it.file in sheets else it for _, it in hopeless)

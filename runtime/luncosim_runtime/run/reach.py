@@ -28,6 +28,17 @@ def _reached(setup: Setup, failure: Failure, overwritten: Collection[int] = ()) 
     return changed_by(setup.assembly, slots=sinks, prims=hearers, overwritten=overwritten)
 
 
+def script_reaches(setup: Setup, path: str, name: str, measures: Collection[Measure]) -> bool:
+    """Those measures of that case. A command, a follower or a fault may act where no port shows it."""
+    assembly, case = setup.assembly, next((it for it in setup.cases if it.name == name), None)
+    if not measures or case is None or isinstance(case, ScriptedCase) or case.complete_on or setup.failures:
+        return True
+    if assembly.mission.mechanics.followers or any(calls_any(it, {"cmd"}) for it in assembly.scripts.parsed.values()):
+        return True
+    reached = changed_by(assembly, prims=[path])
+    return any(it.events or not reached.isdisjoint(_read_by(setup, it)) for it in measures)
+
+
 def value_reaches(setup: Setup, target: str) -> bool:
     """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene."""
     if is_design_value(target):

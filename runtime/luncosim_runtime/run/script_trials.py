@@ -8,11 +8,13 @@ from statistics import median
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime.policy.idle_checks import GIVEN, checks_of_given, remarks
+from luncosim_runtime.policy.overwrites import stored_for_verdict
 from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT, Use
+from luncosim_runtime.run.last_readings import forgotten
 from luncosim_runtime.run.possible_events import silent_events
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
@@ -41,7 +43,7 @@ def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
         if not trials.true.passes:
             fix = "move the checks to a script that only reads, or measure it in a case file"
             return f"{untried} it does not repeat that without the scene; {fix}"
-        return trials.missed_impact() or trials.missed_extreme() or trials.foregone()
+        return trials.missed_impact() or trials.missed_extreme() or trials.last_only() or trials.foregone()
     except _OutOfTicksError:
         return f"{untried} its replays are too long; {shorter}"
 
@@ -90,6 +92,15 @@ class _Trials:
                 reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
                 what = f"{place(at)} samples {self._readings.name(key)}, which {reached} outside its samples"
                 return f"{what}, and that would have failed; read it on every tick, or measure it in a case file"
+        return ""
+
+    def last_only(self) -> str:
+        clock = self._script.world.clock
+        for name, calls in stored_for_verdict(self._parsed).items():
+            for key, at, tick, value in forgotten(self._transcript, calls, self.true.spoke, self._run):
+                what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
+                fix = "keep the worst, or if one moment is meant, read it in the check"
+                return f"{what}, which would have failed, but {name} holds only the last reading; {fix}"
         return ""
 
     def _never_renewed(self, key: Key, track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:

@@ -18,10 +18,11 @@ from luncosim_runtime.policy.slips import (
 )
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
-from luncosim_runtime.run.reach import fault_reaches, last_felt
+from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
+from luncosim_runtime.verification.measures import Measure
 
 _AT_ONCE = 0.02  # of a run
 
@@ -45,14 +46,30 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
             yield f"{place(at)} waits for the time to equal {time:g} s, and no tick falls then; compare with >="
         for name, at in hidden_hooks(script):
             yield f"{place(at)} sets this.{name}, so fn {name} never runs; remove one"
-    for scripts in assembly.scripts.parsed.values():
-        yield from (f"{place(at)} {what}" for what, at in dead_code(scripts))
     for script in dict.fromkeys(it for scripts in assembly.scripts.parsed.values() for it in scripts):
         for quotient, result, at in cut_quotients(script):
             yield f"{place(at)} divides integers, so {quotient} is {result}; add a decimal point, or write {result}"
         for name, at in lost_updates(script):
             fix = f"write '{name} = ...', or start the new name with _"
             yield f"{place(at)} declares a variable that nothing reads, and leaves {name} as it was; {fix}"
+
+
+def unrun(setup: Setup, row: RequirementResult) -> Iterator[str]:
+    """Code that cannot run says nothing against a measure that no script can change."""
+    for program, scripts in setup.assembly.scripts.parsed.items():
+        if (found := dead_code(scripts)) and script_reaches(setup, program.path, row.case, _measures(setup, row)):
+            yield from (f"{place(at)} {what}" for what, at in found)
+
+
+def _measures(setup: Setup, row: RequirementResult) -> list[Measure]:
+    """Those of its case that its requirement reads."""
+    found: list[Measure] = []
+    for case in (it for it in setup.cases if it.name == row.case and isinstance(it, Case)):
+        meanings = meanings_of(setup.plan, case, setup.measured_ports(case), setup.assembly.mission.tick_s)
+        own = (it for element, it in meanings.items() if element.qualified_name == row.name)
+        keys = {info.key for meaning in own for info in meaning.measure_infos}
+        found += (it for it in case.measures if it.key in keys)
+    return found
 
 
 def _overwritten(assembly: Assembly, conduct: Conduct, tick: int) -> Iterator[str]:
@@ -111,13 +128,9 @@ def _is_reset(assembly: Assembly, slot: int, reset: Setting) -> bool:
 
 def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> Iterator[str]:
     """`late` has the events that `on_stop` raised, after the last sample."""
-    for case in (it for it in setup.cases if late and it.name == row.case and isinstance(it, Case)):
-        meanings = meanings_of(setup.plan, case, setup.measured_ports(case), setup.assembly.mission.tick_s)
-        own = (it for element, it in meanings.items() if element.qualified_name == row.name)
-        keys = {info.key for meaning in own for info in meaning.measure_infos}
-        for name in (name for measure in case.measures if measure.key in keys for name in measure.events):
-            if any(map(name.matches, late)):
-                yield f"on_stop raised {name}, too late to be measured; raise it during the run"
+    for name in (name for measure in (_measures(setup, row) if late else ()) for name in measure.events):
+        if any(map(name.matches, late)):
+            yield f"on_stop raised {name}, too late to be measured; raise it during the run"
 
 
 def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
@@ -139,11 +152,8 @@ def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
 def hidden(setup: Setup, row: RequirementResult) -> Iterator[str]:
     """A port whose every wire fails shows the fault, and not the mission."""
     assembly = setup.assembly
-    for case in (it for it in setup.cases if setup.failures and it.name == row.case and isinstance(it, Case)):
-        meanings = meanings_of(setup.plan, case, setup.measured_ports(case), assembly.mission.tick_s)
-        own = (it for element, it in meanings.items() if element.qualified_name == row.name)
-        keys = {info.key for meaning in own for info in meaning.measure_infos}
-        names = (name for it in case.measures if it.key in keys for name in (*it.ports, *it.minus))
+    if setup.failures:
+        names = (name for it in _measures(setup, row) for name in (*it.ports, *it.minus))
         read = {assembly.slots_by_name.get(name) for name in names}
         failed = {wire for failure in setup.failures for wire in failure.wires}
         for sink in sorted({it.sink for it in failed if it.sink in read}):
