@@ -107,9 +107,7 @@ def test_a_let_that_was_meant_as_an_update(body, found):
     assert [name for name, _ in lost_updates(rhai.parse(f"fn f(x) {{ {body} }}", "a"))] == found
 
 
-@pytest.mark.parametrize(
-    ("body", "why"), [("if me > 2 && me < 1 { }", "never holds"), ("let a = 1; { let a = 2; }", "leaves a as it was")]
-)
+@pytest.mark.parametrize(("body", "why"), [("let a = 1; { let a = 2; }", "leaves a as it was"), ("let a = me;", "")])
 def test_such_a_script_keeps_a_run_from_passing(tmp_path, body, why):
     files = {"T.mo": "model T output Real x = time; end T;", "p.rhai": f"fn on_tick(me) {{ {body} }}"}
     text = program("A", "T.mo") + program("P", "p.rhai")

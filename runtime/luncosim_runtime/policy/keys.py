@@ -17,8 +17,8 @@ def misspelt_keys(script: rhai.ParsedScript, holders: Holders) -> Iterator[tuple
     added = {key for it in every if isinstance(it, nodes.Assign) for step in it.steps for key in _keys(step, holders)}
     asked = defaultdict[str, dict[str, Location]](dict)
     for node in every:
-        for holder, keys in _lookups(node, holders):
-            asked[holder].update(dict.fromkeys(keys, node.at))
+        for holder, texts in _lookups(node, holders):
+            asked[holder].update(dict.fromkeys(texts, node.at))
     for holder, keys in sorted(asked.items()):
         held = holders.keys(holder)
         unread = sorted(held - keys.keys())

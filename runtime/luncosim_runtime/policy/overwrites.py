@@ -18,7 +18,8 @@ _ORDERS = ("<", "<=", ">", ">=")
 @lru_cache(maxsize=16)
 def stored_for_verdict(scripts: tuple[rhai.ParsedScript, ...]) -> dict[str, frozenset[Location]]:
     """Each variable or property that a verdict rests on, with the calls that its stored values come from."""
-    sources, stores, judged = defaultdict[str, list[nodes.Node]](list), defaultdict(list), list[nodes.Node]()
+    sources, stores = (defaultdict[str, list[nodes.Node]](list) for _ in range(2))
+    judged: list[nodes.Node] = []
     functions = [it for script in scripts for it in script.definitions]
     parameters = {it.name: it.parameters for it in functions}
     speakers = {it.name for it in functions if _must_speak(it.body, ())}

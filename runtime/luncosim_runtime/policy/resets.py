@@ -147,10 +147,11 @@ class _Sums:
         if not all(map(_is_number, gaps)) or len({_SIGNS[term.operator](dict(it).get(None, 0), 0) for it in gaps}) > 1:
             return
         names = sorted({name for it in walk(*read) if (name := holder_of(it))})
-        what, is_nan_test = "has a test with one outcome, since", len(read) == 2 and len(set(map(holder_of, read))) == 1
+        what = "has a test with one outcome, since"
+        is_of_two = len(names) > 1 or any(_has_cancelled(it) for name in names for it in known.get(name, ()))
         if counted := self._counted.intersection(names):
             yield f"{what} {min(counted)} starts from 0 each time; {_KEEP}", term.at
-        elif (kept := [it for it in known if it in names]) and not is_nan_test and all(map(_has_cancelled, gaps)):
+        elif (kept := [it for it in known if it in names]) and is_of_two and all(map(_has_cancelled, gaps)):
             yield f"{what} {kept[-1]} has just been set from what it is compared with; set it once, or later", term.at
 
 
@@ -175,7 +176,7 @@ def _is_number(it: _Sum) -> bool:
 
 
 def _has_cancelled(it: _Sum) -> bool:
-    return any(unknown is not None for unknown, _ in it)
+    return any(not factor for _, factor in it)
 
 
 def _combined(left: set[_Sum], sign: str, right: set[_Sum]) -> set[_Sum]:
