@@ -16,6 +16,7 @@ from luncosim_core.folders import read_cache, write_cache
 Dimension = tuple[tuple[str, float], ...]
 Rotation = Literal["", "radians", "turns", "cycles"]
 
+LEAST_LEVEL = 100  # kelvins; a smaller constant is as likely to be a difference
 _CACHE = ("units", "v5.json")
 _MAX_LENGTH = 80
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
@@ -32,6 +33,8 @@ _DIFFERENCE = "delta_"
 _TEMPERATURE = (("temperature", 1.0),)
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]\d+)?"
 _DEFINED = re.compile(rf"[^=]*=(?:\?|({_NUMBER}) (\S+)(?: \+ ({_NUMBER}))?)")
+_TORQUE = re.compile(r"[mkM]?N[.*·⋅ ]?[cm]?m|lbf[.*·⋅ ](ft|in)")
+_ENERGY = re.compile(r"[mkMG]?(J|W[.*·⋅ ]?[hs])|k?cal|Btu|[kM]?eV")
 _TURNS = {"degree", "turn", "revolutions_per_minute", "revolutions_per_second", "arcminute", "arcsecond", "grade"}
 
 
@@ -88,6 +91,13 @@ def conversion(source: Unit, target: Unit, *, difference: bool = False) -> tuple
         raise UnitError(f"{source.text} and {target.text} mix angular and cyclic frequency")
     offset = 0.0 if difference else (source.offset - target.offset) / target.scale
     return source.scale / target.scale, offset
+
+
+def require_one_kind(one: str, other: str) -> None:
+    """For values that are handed over whole. Inside a formula, a force times a length may well be work."""
+    for torque, energy in ((one, other), (other, one)):
+        if _TORQUE.fullmatch(torque) and _ENERGY.fullmatch(energy):
+            raise UnitError(f"{torque} is a torque and {energy} is an energy")
 
 
 def as_written(unit: Unit) -> Unit:

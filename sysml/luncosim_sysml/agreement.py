@@ -1,6 +1,6 @@
 """Whether two terms can be set against each other: their units, and how a number without one is written."""
 
-from luncosim_core.units import Unit, UnitError, conversion, gram_note
+from luncosim_core.units import Unit, UnitError, conversion, gram_note, require_one_kind
 from luncosim_sysml.elements import ModelError
 from luncosim_sysml.quantities import TEMPERATURE
 from luncosim_sysml.terms import Notation, Term, described, is_bare_zero
@@ -29,8 +29,9 @@ def require_like_notation(one: Term, other: Term) -> None:
             fix = "give the number a unit too"
             if bare.notation == "hundredfold":
                 fix = "remove the factor 100"
-            elif bare.operator == "measure":
-                fix = f"give the port of {bare.name} a unit, which is 1 for a fraction"
+            elif bare.measures:
+                names = " and of ".join(sorted(bare.measures))
+                fix = f'give the port of {names} a unit, which is 1 for a fraction: in Modelica, (unit = "1")'
             raise ModelError("unit-mismatch", f"{described(scaled)} cannot be set against a bare number; {fix}")
 
 
@@ -70,6 +71,11 @@ def _is_in_radians(term: Term) -> bool:
     return all(_is_in_radians(it) for it in term.operands if it.unit.rotation and it.measures)
 
 
+def _is_product(term: Term) -> bool:
+    makes_unit = bool(term.operands) and all(it.unit.text != term.unit.text for it in term.operands)
+    return term.is_product or makes_unit or any(map(_is_product, term.operands))
+
+
 def require_agreement(left: Term, right: Term) -> None:
     for one, other in ((left, right), (right, left)):
         # Zero is zero in every unit, except on a temperature scale.
@@ -79,11 +85,13 @@ def require_agreement(left: Term, right: Term) -> None:
             refuse_likely_degrees(one)
     require_like_notation(left, right)
     bare_angle = {left.unit.rotation, right.unit.rotation} == {"turns", ""} and not left.unit.dimension
-    if (left.unit.is_count or right.unit.is_count) and left.unit.dimension == right.unit.dimension:
-        try:
+    try:
+        if (left.unit.is_count or right.unit.is_count) and left.unit.dimension == right.unit.dimension:
             conversion(left.unit, right.unit)
-        except UnitError as problem:
-            raise ModelError("unit-mismatch", str(problem)) from None
+        if not (_is_product(left) or _is_product(right)):
+            require_one_kind(left.unit.text, right.unit.text)
+    except UnitError as problem:
+        raise ModelError("unit-mismatch", str(problem)) from None
     if bare_angle or not _agree(left.unit, right.unit):
         message = f"{described(left)} cannot be set against {described(right)}{gram_note(left.unit, right.unit)}"
         raise ModelError("unit-mismatch", f"{message}; give both the same kind of unit")

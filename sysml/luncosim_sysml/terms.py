@@ -55,6 +55,7 @@ class Term(Struct, frozen=True, eq=False):
     defaults: frozenset[str] = frozenset()  # features whose `default` stands in for a measure
     design: frozenset[str] = frozenset()  # features of a part whose value the model alone gives
     notation: Notation = ""
+    is_product: bool = False  # of a constant, so that its N*m may be work
     size: int = 1
     depth: int = 1
     quantity: str = ""  # of an unbound feature, its type's name in ISQ
@@ -106,7 +107,10 @@ def build(name: str, sort: Sort, *operands: Term, unit: Unit = ONE) -> Term:
             value = math.nan
         if not math.isfinite(value):
             raise ModelError("undefined-value", f"this '{name}' has no finite result; correct its operands")
-        return Term("constant", "number", value=value, unit=unit, defaults=defaults, design=design)
+        is_product = any(it.is_product for it in operands) or (name == "*" and all(it.unit.text for it in operands))
+        return Term(
+            "constant", "number", value=value, unit=unit, defaults=defaults, design=design, is_product=is_product
+        )
     size = 1 + sum(term.size for term in operands)
     depth = 1 + max(term.depth for term in operands)
     if size > MAX_SIZE or depth > MAX_DEPTH:

@@ -12,6 +12,7 @@ from luncosim_core.commands.wiring import PortOwner
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.readings import Direction, PortInfo
 from luncosim_runtime.cosim.wires import Wire, Wiring
+from luncosim_runtime.scene.amounts import Intake
 from luncosim_runtime.scene.origin import Origin
 from luncosim_runtime.tables import key_of
 
@@ -35,6 +36,7 @@ class Port(Struct, frozen=True):
     unexposed: str = ""  # why this input of a network's member cannot be written
     holds_level: bool = False  # a temperature that is known to be no difference
     choices: tuple[str, ...] = ()  # the names of its values, from 1, as an equipment list's modes
+    intake: Intake = Intake()
 
 
 def choice_number(choices: Sequence[str], name: str) -> float:

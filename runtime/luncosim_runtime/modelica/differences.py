@@ -6,13 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from luncosim_core.units import LEAST_LEVEL
+
 # "reference" is a constant that is taken as a level, and "small" one that is as likely to be a difference. "derived"
 # is a product of other quantities. Neither of the last two is known to be a level.
 # A "conversion" moves a level to another scale.
 Kind = Literal["level", "difference", "unclear", "reference", "small", "derived", "conversion"]
 _CONSTANTS = {"reference", "small", "derived", "conversion"}
 _ICE_POINTS = (273.15, 273.16, 273.0, 459.67)
-_LEAST_REFERENCE = 100  # kelvins
 _MOST_CHANGES = 12  # a loop that keeps changing its mind is unclear
 
 
@@ -35,7 +36,7 @@ class Formula(Struct, frozen=True, omit_defaults=True):
 def constant(value: float) -> Formula:
     if abs(value) in _ICE_POINTS:
         return Formula("conversion")
-    return Formula("reference" if value >= _LEAST_REFERENCE else "small")
+    return Formula("reference" if value >= LEAST_LEVEL else "small")
 
 
 def kinds(formulas: Mapping[str, Formula]) -> dict[str, Kind]:

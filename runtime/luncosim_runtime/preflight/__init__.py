@@ -31,6 +31,7 @@ from luncosim_runtime.preflight.drivetrains import with_drivetrains_tied
 from luncosim_runtime.preflight.exact_tests import wired_exact_tests
 from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.inert import refuse_inert_inputs
+from luncosim_runtime.preflight.intakes import mark_rescaled
 from luncosim_runtime.preflight.interfaces import respelled
 from luncosim_runtime.preflight.limits import plan_limits
 from luncosim_runtime.preflight.models import Model, Models
@@ -158,6 +159,7 @@ def preflight(
     for network in models.networks:
         plan.add_member_outputs(network.network)
     follow_differences(models.all, plan)
+    mark_rescaled(models.all, plan)
     wires, wire_infos = plan_wires(mission, plan, found)
     limits = plan_limits(mission, plan, found)
     found += refuse_inert_inputs(mission.mechanics, plan, scripts)

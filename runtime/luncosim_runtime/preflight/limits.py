@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from luncosim_core.commands.alarms import Limits
 from luncosim_core.diagnostics import Adviser, Diagnostic, error
-from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
+from luncosim_core.units import UnitError, conversion, is_difference, parse_unit, require_one_kind
 from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.scene.mission import LIMIT_KEYS, AuthoredLimit, Mission
@@ -48,6 +48,7 @@ def _in_unit_of(port: Draft, limit: AuthoredLimit, found: list[Diagnostic]) -> A
             raise UnitError("its port has no unit")
         if is_difference(limit.unit) and not is_difference(unit):
             raise UnitError("its port is no difference")
+        require_one_kind(limit.unit, unit)
         factor, offset = conversion(parse_unit(limit.unit), parse_unit(unit), difference=is_difference(unit))
         if offset and port.is_unclear:
             raise UnitError(f"its port, in {unit}, may be a level or a difference")

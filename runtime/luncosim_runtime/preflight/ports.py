@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from luncosim_core.commands.wiring import PortOwner
 from luncosim_core.diagnostics import Diagnostic, Location, advice, error, nearest
@@ -16,6 +16,7 @@ from luncosim_runtime.physics.planar.plane import lacking_inputs
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.networks import instance_name
 from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.scene.amounts import Intake
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, Network, PortAddress
 from luncosim_runtime.scene.origin import Origin, locate, strongest
 
@@ -37,6 +38,7 @@ class Draft:
     is_unclear: bool = False  # it may be a temperature level or a difference
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
     holds_level: bool = False  # its model says so, or what it is made of
+    intake: Intake = field(default_factory=Intake)
     is_local: bool = False
     is_bare: bool = False  # physics reads it as a flag or a fraction, whatever unit the scene gives it
     column: tuple[str, Location] | None = None  # the table's column that it shows or forwards, and its heading's place
@@ -153,6 +155,7 @@ class PortPlan:
                 draft.unexposed,
                 draft.holds_level,
                 draft.choices,
+                draft.intake,
             )
             for draft in self.drafts
         ]

@@ -12,6 +12,7 @@ from luncosim_core.units import (
     has_levels,
     is_difference,
     parse_unit,
+    require_one_kind,
 )
 
 Scaling = tuple[float, float]  # a factor, then an offset
@@ -50,6 +51,7 @@ def conversion_left(source: str, sink: str, authored: Scaling | None, port: str)
             )
         return UNSCALED
     try:
+        require_one_kind(source, sink)
         relative = is_difference(source) or is_difference(sink)
         shift = decibel_shift(source, sink)
         needed = (1.0, shift) if shift else conversion(parse_unit(source), parse_unit(sink), difference=relative)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, advice, error
-from luncosim_core.units import UnitError, conversion, is_difference, parse_unit
+from luncosim_core.units import UnitError, conversion, is_difference, parse_unit, require_one_kind
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
@@ -39,6 +39,7 @@ def sheet_problems(mission: Mission, plan: PortPlan, scripts: Scripts) -> Iterat
             try:
                 if not math.isclose(_value_in(row, draft.unit), port.value or 0.0, rel_tol=1e-6):
                     raise UnitError(f"{row.unit} is not converted here")
+                draft.intake.require_fit(row.number, row.unit, draft.unit)
             except UnitError as problem:
                 fix = f"give the value in {draft.unit}" if draft.unit else "state its unit in the model, or use SI"
                 yield error("unit-mismatch", f"{address}: {problem}; {fix}", at)
@@ -56,6 +57,7 @@ def _value_in(row: SheetValue, unit: str) -> float:
         raise UnitError("the row has no unit")
     source = parse_unit(row.unit or "1")
     if unit:
+        require_one_kind(row.unit, unit)
         factor, offset = conversion(source, parse_unit(unit), difference=is_difference(unit))
         return row.number * factor + offset
     if (source.scale, source.offset) != (1, 0) and (source.dimension or source.rotation):

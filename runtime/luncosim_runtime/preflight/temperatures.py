@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from luncosim_core.units import as_difference, has_levels, is_difference, parse_unit
 from luncosim_runtime.modelica.differences import Formula, Kind, constant, kinds
 from luncosim_runtime.modelica.model import Variable
+from luncosim_runtime.preflight.intakes import taken_ports
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
-from luncosim_runtime.scene.mission import PortAddress
 
-_LEVEL, _DIFFERENCE = Formula("level"), Formula("difference")
+_LEVEL, _DIFFERENCE, _SMALL = Formula("level"), Formula("difference"), Formula("small")
+_LEVELS = ("level", "reference")
 _LARGEST_DIFFERENCE = 200  # kelvins
 
 
@@ -38,6 +39,7 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
         found |= {name: "reference" for name, kind in found.items() if kind == "small" and levels[name] != "small"}
     found |= {name: "reference" for name, kind in found.items() if kind == "conversion"}  # a level like any other
     shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
+    _mark_rises(models, plan, {it for formula in formulas.values() for it in _beside_levels(formula, found)})
     for draft in plan.drafts:
         kind = found.get(_key(draft))
         draft.is_unclear = _is_unclear(kind, draft.unit)
@@ -47,6 +49,39 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
         draft.is_shifted = _key(draft) in shifted
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)
+
+
+def _mark_rises(models: Sequence[Model], plan: PortPlan, beside_levels: set[str]) -> None:
+    for model in models:
+        formulas = model.definition.temperatures or {}
+        # What a state relaxes towards is of its kind, and one that starts near 0 K may be a rise.
+        followed = {
+            part.name for it in formulas.values() if it.as_level and _SMALL not in it.parts for part in it.parts
+        }
+        for name, variable, draft in taken_ports(model, plan):
+            if not (variable.unit and has_levels(variable.unit)) or variable.is_level or _is_gauge(variable.unit):
+                continue
+            if name in followed:
+                continue
+            own = formulas.get(name)
+            default = variable.default or 0.0
+            is_level = bool(own and _LEVEL in own.parts) or constant(default).form != "small"
+            # An input's default of 0 only holds its place.
+            is_small = bool(default) or (variable.role == "parameter" and variable.default is not None)
+            is_added = f"{model.program.path}.{name}" in beside_levels
+            may_be_rise = bool(_zero(variable.unit)) or (not is_level and (is_small or is_added))
+            draft.intake = replace(draft.intake, may_be_rise=may_be_rise)
+
+
+def _beside_levels(formula: Formula, found: Mapping[str, Kind], is_scaled: bool = False) -> Iterator[str]:
+    """The variables that are added to what is a level without them. A sum that is scaled may be a mean."""
+    if formula.form == "sum" and not is_scaled:
+        signs = [(-1 if it.negated else 1) * (found.get(it.name, it.form) in _LEVELS) for it in formula.parts]
+        for part, sign in zip(formula.parts, signs, strict=True):
+            if sum(signs) - sign == 1 and not part.negated:
+                yield (part.parts[0] if part.form == "gain" else part).name
+    for part in formula.parts:
+        yield from _beside_levels(part, found, formula.form == "gain")
 
 
 def may_be_difference(variable: Variable, typed: float) -> bool:
@@ -140,12 +175,7 @@ def _of_model(model: Model, plan: PortPlan) -> Iterator[tuple[str, Formula]]:
         else:
             yield _key(draft), Formula("variable", whole)
     yield from ((whole, Formula("choice", parts=tuple(parts))) for whole, parts in arrays.items())
-    for interface in model.interfaces:
-        path = interface.program.path
-        instance = f"{model.network.instances[path]}." if model.network else ""
-        for name, variable in interface.variables.items():
-            if variable.role == "parameter" and (port := plan.by_address.get(PortAddress(path, "in", name))):
-                yield prefix + instance + name, _read(port)
+    yield from ((prefix + name, _read(port)) for name, it, port in taken_ports(model, plan) if it.role == "parameter")
 
 
 def _within(prefix: str, formula: Formula) -> Formula:

@@ -137,8 +137,16 @@ def _bind(source: Draft, sink: Draft, port: AuthoredPort, plan: PortPlan, is_tri
                 f'or give its port customData = {{string unit = "{as_difference(unit)}"}} if it is a difference '
                 f"and the wire lunco:offset:{sink.address.name} = {left[1]:.6g} if not"
             )
+        is_shifted = left[1] or (source.owner == "prim" and source.is_shifted)
+        if is_shifted and sink.intake.may_be_rise and not parse_unit(sink.unit).offset:
+            raise ScalingError(
+                "the model may take it as a difference; give its input annotation(absoluteValue = true) if it is a "
+                f'level, or give the source customData = {{string unit = "{as_difference(unit)}"}} if it is not'
+            )
+        if unit and unit != sink.unit:
+            sink.intake.require_single_conversion(unit, sink.unit, composed(own, left)[0])
         return composed(own, left)
-    except ScalingError as problem:
+    except (ScalingError, UnitError) as problem:
         ends = f"{source.address} [{unit or 'no unit'}] is wired to {sink.address} [{sink.unit or 'no unit'}]"
         message = f"{ends}, but {problem}"
         swaps = plan.swap_on(source.address.prim), plan.swap_on(sink.address.prim)

@@ -19,10 +19,13 @@ def in_scene_units(
     built = assemble(plain) if not all(own.values()) else None
     for target, (number, given) in amounts.items():
         unit, size = own[target] or ("", 1.0)
+        slot = built.slots_by_name.get(target) if built else None
         if built and not unit:
             unit = _stated_unit(built, target)
         try:
             plain[target] = f"{converted(number, given, unit) / size:.15g}"
+            if built and slot is not None:
+                built.ports[slot].intake.require_fit(number, given, unit)
         except UnitError as problem:
             raise InputError(error("unit-mismatch", str(problem), Location(f"--set {target}"))) from None
     return plain

@@ -4,8 +4,8 @@ import math
 from contextlib import suppress
 
 from luncosim_core.diagnostics import InputError
-from luncosim_core.units import UnitError, parse_unit
-from luncosim_runtime.scene.amounts import amount_in, converted
+from luncosim_core.units import LEAST_LEVEL, UnitError, parse_unit
+from luncosim_runtime.scene.amounts import Intake, amount_in, converted
 from luncosim_runtime.verification.nodes import YamlNode
 
 
@@ -14,6 +14,7 @@ class Amounts:
 
     def __init__(self, units: dict[str, str], name: str, *, is_relative: bool = False) -> None:
         self._units, self._name, self._is_relative = units, name, is_relative
+        self._least = math.inf
 
     def __call__(self, node: YamlNode, *, is_relative: bool = False) -> float:
         number, unit = amount_in(node.text()) or (node.number(), "")
@@ -24,11 +25,15 @@ class Amounts:
         try:
             parse_unit(unit or "1")
             if unit != first:
+                if not (is_relative or self._is_relative):
+                    may_be_rise = self._least < LEAST_LEVEL or bool(parse_unit(first).offset)
+                    Intake(may_be_rise).require_fit(number, unit, first)
                 number = float(f"{converted(number, unit, first, is_relative=is_relative or self._is_relative):.15g}")
         except UnitError as problem:
             raise node.problem(f"{self._name} cannot be {node.text()}: {problem}", "unit-mismatch") from None
         if not math.isfinite(number):
             raise node.problem(f"{self._name} cannot be {node.text()}; give a finite number", "bad-study")
+        self._least = self._least if is_relative else min(self._least, number)
         return number
 
 

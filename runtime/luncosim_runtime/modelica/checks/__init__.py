@@ -19,7 +19,7 @@ from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import UndefinedStringError
 from luncosim_runtime.modelica.program import Program
-from luncosim_runtime.modelica.units.equations import disagreements, evident_differences
+from luncosim_runtime.modelica.units.equations import disagreements, evident_differences, rescalings
 from luncosim_runtime.modelica.units.fractions import fractions
 from luncosim_runtime.modelica.units.packing import pack
 
@@ -33,11 +33,12 @@ def with_findings(program: Program, model: Model) -> Program:
     found += tuple(dict.fromkeys(dropped(model, reach)))
     named = {(it.location, it.message.split()[0]) for it in found}
     off = {path: it for path, it in switched_off(model, reach).items() if (it.location, path) not in named}
+    differences = _differences(stated, temperatures)
     return replace(
         program,
         ruled_out=ruled_out,
         switched_off=off,
-        equations=pack(stated.of_model, _differences(stated, temperatures)),
+        equations=replace(pack(stated.of_model, differences), rescaled=rescalings(stated.of_model, differences)),
         feeds=feeds(model.context.flat),
         extras=extras(model.context.flat),
         derives=derives(program, reach),

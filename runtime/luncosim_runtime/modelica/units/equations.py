@@ -21,7 +21,7 @@ from luncosim_core.units import DECIBEL_ZEROS, Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.decibels import check_references
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
-from luncosim_runtime.modelica.units.levels import beside_level
+from luncosim_runtime.modelica.units.levels import beside_level, value_of
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -33,12 +33,14 @@ from luncosim_runtime.modelica.units.measures import (
     sum_of,
 )
 from luncosim_runtime.modelica.units.scale_zeros import ScaleZeros, definitions, is_port, passed_on
+from luncosim_runtime.modelica.units.surplus import Powers, phase_slip, possible_conversions, surplus, surplus_hour
 
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
 _MOST_LINKS = 12  # in a chain of variables with no unit
 _POWERS = {"*": 1, "/": -1}
 RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
+_OF_ANGLES = ("sin", "cos", "tan")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
 
 
@@ -46,6 +48,11 @@ class _Product(Struct, frozen=True):
     measure: Measure  # without the numbers
     numbers: tuple[float, ...] = ()
     gains: tuple[float, ...] = ()  # the values of parameters with no unit
+    factors: tuple[tuple[t.Term, Unit, float], ...] = ()  # those with units, and their powers
+
+    @property
+    def powers(self) -> Powers:
+        return [(unit, power) for _, unit, power in self.factors]
 
     @property
     def is_open(self) -> bool:
@@ -73,6 +80,15 @@ def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -
         except DisagreementError as problem:
             place = "this connection" if statement.kind in ("connection", "flow") else f"`{statement.at.text}`"
             yield error("equation-units", f"in {place}, {problem}", statement.at.location)
+
+
+def rescalings(stated: Sequence[t.Statement], differences: Collection[str]) -> dict[str, tuple[float, ...]]:
+    """By variable: the numbers that multiply it where the units agree without them, and that may be conversions."""
+    units = Units(differences, sole_definitions(stated))
+    for statement in (it for it in stated if not (it.at.source.is_standard or it.is_ruled_out)):
+        with suppress(DisagreementError):
+            units.equate(statement.left, statement.right)
+    return {name: tuple(sorted(numbers)) for name, numbers in units.rescaled.items()}
 
 
 def evident_differences(stated: Sequence[t.Statement], known: Collection[str]) -> set[str]:
@@ -108,6 +124,7 @@ class Units:
         self._infers, self._plain = plain is not None, plain or ()
         self._inferred: dict[t.Term, list[_Product]] = {}
         self._links = 0
+        self.rescaled: dict[str, set[float]] = {}
         self._measures: dict[t.Term, Measure | None] = {}  # or nested sums would be read again at each depth
 
     def define(self, variable: t.Term, like: t.Term) -> bool:
@@ -200,7 +217,31 @@ class Units:
                 for part in () if measure else self._products(term):
                     _check_quantity(part, whole)
                     _check_numbers(part, whole.unit)
+                    self._check_surplus(part, whole.unit)
         return whole
+
+    def _check_surplus(self, part: _Product, wanted: Unit) -> None:
+        unit = part.measure.unit
+        is_alike = unit.dimension == wanted.dimension and math.isclose(unit.scale, wanted.scale)
+        if not (part.numbers and is_alike) or {unit.rotation, wanted.rotation} == {"cycles", "radians"}:
+            return
+        is_undone = any(not _SHARE < abs(it) < 1 / _SHARE for it in part.gains)  # a parameter may take it back
+        if not is_undone and (number := surplus(part.numbers, part.powers, wanted)):
+            raise _converts_nothing(number)
+        for number in possible_conversions(part.numbers):
+            for term, _, power in part.factors:
+                if isinstance(term, t.Variable) and abs(power) == 1:
+                    self.rescaled.setdefault(term.name, set()).add(number**power)
+
+    def _check_phase(self, function: str, phase: t.Term) -> None:
+        for part in (it for term, _ in t.signed(phase, False) for it in self._products(term)):
+            pure = [it for it, unit, _ in part.factors if not unit.dimension]  # one may hold the 2 pi
+            if any(value_of(it) is None for it in pure):
+                continue
+            numbers = (*part.numbers, *part.gains, *(value_of(it) or 1.0 for it in pure))
+            unit = part.measure.unit
+            if not unit.dimension and (slip := phase_slip(numbers, part.powers, unit.scale)):
+                raise DisagreementError(f"{function} takes radians, and {slip}")
 
     def may_hold_offset(self, term: t.Term) -> bool:
         if isinstance(term, t.Variable):
@@ -227,6 +268,7 @@ class Units:
                         measure,
                         (*one.numbers, *_raised(other.numbers, _POWERS[name])),
                         (*one.gains, *_raised(other.gains, _POWERS[name])),
+                        (*one.factors, *((it, unit, power * _POWERS[name]) for it, unit, power in other.factors)),
                     )
                     for one, other in pairs
                     if (measure := product_of(one.measure, other.measure, _POWERS[name]))
@@ -236,7 +278,7 @@ class Units:
             case t.Operation("sqrt", [base]):
                 return self._powers(base, 0.5)
         if measure := self.of(term):
-            return [_Product(measure)]
+            return [_Product(measure, factors=((term, measure.unit, 1),))]
         match term:
             case t.Sum(summands):
                 parts: Sequence[t.Term] = [it for it, _ in summands]
@@ -315,6 +357,8 @@ class Units:
             case t.Operation("min" | "max" | "sum", [t.Choice(options, [])]):
                 return one_of(list(map(self.of, options)))
             case t.Operation(name, operands):
+                for phase in operands if name in _OF_ANGLES else ():
+                    self._check_phase(name, phase)
                 for duration in _durations(term):
                     try:
                         self.equate(SECONDS, duration)
@@ -356,7 +400,7 @@ class Units:
             return power_of(first, 0.5)
         if function in _OF_PURE_NUMBERS and not first.is_time:
             if first.unit.dimension or not math.isclose(first.unit.scale, 1):
-                wanted = "radians" if function in ("sin", "cos", "tan") else "a pure number"
+                wanted = "radians" if function in _OF_ANGLES else "a pure number"
                 kind = QuantityError if first.unit.dimension else DisagreementError
                 raise kind(f"{function} takes {wanted}, not {first.unit.text}; convert it")
             return Measure(replace(_PURE, text="rad") if function.startswith("a") else _PURE)
@@ -420,7 +464,16 @@ def _check_numbers(found: _Product, wanted: Unit) -> None:
         )
 
 
+def _converts_nothing(number: float) -> DisagreementError:
+    return DisagreementError(
+        f"the declared units agree without the factor {max(number, 1 / number):.6g}, so it converts nothing; "
+        'remove it, declare the unit that it converts from, or if it is a gain make it a parameter with unit = "1"'
+    )
+
+
 def _check_rate(found: _Product) -> None:
+    if number := surplus_hour(found.numbers, found.powers, found.measure.unit):
+        raise _converts_nothing(number)
     if factor := unconverted_rate(unit := _tidy(found), (*found.numbers, *found.gains)):
         raise DisagreementError(
             f"a derivative is for each second, but 1 {unit.text} is {factor:.6g} 1/s; write that factor"

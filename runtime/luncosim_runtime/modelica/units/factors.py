@@ -83,7 +83,7 @@ def missing_factor(unit: Unit, numbers: Sequence[float], wanted: Unit, gains: Se
     of_gains = [math.log(abs(it)) for it in gains]
     plain = [it for it in of_gains if any(abs(abs(it) - part) < _EXACT for part in _PARTS)][:_MOST_NUMBERS]
     for need in needs:
-        if (_converts if is_lone else _may_convert)(sizes, need) or any(abs(it - need) < _EXACT for it in of_gains):
+        if (_converts if is_lone else may_convert)(sizes, need) or any(abs(it - need) < _EXACT for it in of_gains):
             return None
         if plain and any(abs(it - need) < _ROUNDED for it in _subsets([*sizes, *plain][-_MOST_NUMBERS:])):
             return None
@@ -106,7 +106,7 @@ def _subsets(sizes: Sequence[float]) -> list[float]:
     return chosen
 
 
-def _may_convert(sizes: Sequence[float], need: float) -> bool:
+def may_convert(sizes: Sequence[float], need: float) -> bool:
     """In logarithms: some of them come near the need, or together they are nearer to it than to 1."""
     chosen = _subsets(sizes)
     if abs(need) < 1e-6:

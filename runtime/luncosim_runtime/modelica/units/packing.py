@@ -32,6 +32,7 @@ class Equation(Struct, frozen=True, eq=False):
 class Packed(Struct, frozen=True):
     units: frozenset[str] = frozenset()  # all that its variables declare
     content: bytes = b""
+    rescaled: dict[str, tuple[float, ...]] = {}  # by variable, the conversion numbers that no unit asks for
 
 
 _Content = tuple[list[_Row], list[tuple[int, int, str, Location, t.Kind]]]
