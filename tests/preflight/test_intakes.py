@@ -19,6 +19,7 @@ FILES = {
           output Real hot(unit = "K") = base + rise + swing * sin(time), heat(unit = "J") = 900 * step;
           output Real inside(unit = "K") = air + margin, glow = 5.67e-8 * sky^4;
           output Real loss(unit = "W") = power / 1000 + power * duty / 100, wall(unit = "K", start = 250, fixed = true);
+          output Real total(unit = "J") = work + torque;
         equation
           der(wall) = 0.1 * (night - wall);
         end Sink;""",

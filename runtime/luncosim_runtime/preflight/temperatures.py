@@ -78,7 +78,7 @@ def _beside_levels(formula: Formula, found: Mapping[str, Kind], is_scaled: bool 
     if formula.form == "sum" and not is_scaled:
         signs = [(-1 if it.negated else 1) * (found.get(it.name, it.form) in _LEVELS) for it in formula.parts]
         for part, sign in zip(formula.parts, signs, strict=True):
-            if sum(signs) - sign == 1 and not part.negated:
+            if sum(signs) > sign and not part.negated:
                 yield (part.parts[0] if part.form == "gain" else part).name
     for part in formula.parts:
         yield from _beside_levels(part, found, formula.form == "gain")
