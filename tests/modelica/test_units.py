@@ -52,6 +52,8 @@ WRONG = [
     ("1", "der(y) = power / (force * length * 60 * 60)"),
     ("rad", "y = turn * pi / 180"), ("rad/s", "y = rate * 2 * pi / 60"), ("m/s", "y = speed / 3.6"),
     ("W.h", "y = 3600 * store"),
+    ("1", "y = sin(turn * pi / 180)"), ("rad/s", "y = 2 * pi * rate"), ("W", "y = torque * rate * pi / 30"),
+    ("J", "y = store * 3600 * 3600"), ("%", "der(y) = 100 * power / (force * length * 3600)"),
 ]  # fmt: skip
 SOUND = [
     ("1", "y = sin(2 * pi * pitch * time + turn)"), ("1", "y = sin(6.28 * pitch * time)"),

@@ -207,11 +207,11 @@ def _one_of(node: YamlNode, keys: Mapping[str, YamlNode], kinds: Collection[str]
     return given[0]
 
 
-def _pair(node: YamlNode, form: str, read: Callable[[YamlNode], float]) -> tuple[float, float]:
+def _pair(node: YamlNode, form: str, *reads: Callable[[YamlNode], float]) -> tuple[float, float]:
     items = node.items()
     if len(items) != 2:
         raise _problem(node, f"{node.name} needs two numbers; write {form}")
-    return read(items[0]), read(items[1])
+    return reads[0](items[0]), reads[-1](items[1])
 
 
 def _varied(node: YamlNode, units: dict[str, str]) -> Input:
@@ -271,9 +271,8 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
 
 def _normal(keys: Mapping[str, YamlNode], read: Callable[[YamlNode], float]) -> Normal:
     node = keys["normal"]
-    mean, deviation = _pair(node, "[mean, deviation]", read)
-    if isinstance(read, Amounts):
-        deviation = read(node.items()[1], is_relative=True)
+    spread = partial(read, is_relative=True) if isinstance(read, Amounts) else read
+    mean, deviation = _pair(node, "[mean, deviation]", read, spread)
     low, high = read(keys["min"]) if "min" in keys else -math.inf, read(keys["max"]) if "max" in keys else math.inf
     if deviation < 0:
         raise _problem(node, "the deviation is below zero; write [mean, deviation]")

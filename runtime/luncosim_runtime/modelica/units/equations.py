@@ -38,6 +38,7 @@ from luncosim_runtime.modelica.units.surplus import Powers, phase_slip, possible
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
 _MOST_LINKS = 12  # in a chain of variables with no unit
+_LARGEST_COUNT = 50  # a larger parameter with no unit may be a conversion
 _POWERS = {"*": 1, "/": -1}
 RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_ANGLES = ("sin", "cos", "tan")
@@ -222,13 +223,14 @@ class Units:
 
     def _check_surplus(self, part: _Product, wanted: Unit) -> None:
         unit = part.measure.unit
-        is_alike = unit.dimension == wanted.dimension and math.isclose(unit.scale, wanted.scale)
-        if not (part.numbers and is_alike) or {unit.rotation, wanted.rotation} == {"cycles", "radians"}:
+        if not part.numbers or unit.dimension != wanted.dimension:
             return
-        is_undone = any(not _SHARE < abs(it) < 1 / _SHARE for it in part.gains)  # a parameter may take it back
-        if not is_undone and (number := surplus(part.numbers, part.powers, wanted)):
+        need = unit.scale / wanted.scale
+        is_undone = any(not 1 / _LARGEST_COUNT < abs(it) < _LARGEST_COUNT for it in part.gains)
+        if not is_undone and (number := surplus(part.numbers, part.powers, wanted, need)):
             raise _converts_nothing(number)
-        for number in possible_conversions(part.numbers):
+        is_alike = math.isclose(need, 1) and {unit.rotation, wanted.rotation} != {"cycles", "radians"}
+        for number in possible_conversions(part.numbers) if is_alike else ():
             for term, _, power in part.factors:
                 if isinstance(term, t.Variable) and abs(power) == 1:
                     self.rescaled.setdefault(term.name, set()).add(number**power)

@@ -14,15 +14,24 @@ _OF_TIMES = (3600, 86400, 3.6e6)
 _OF_ANGLES = (180 / math.pi, 30 / math.pi)
 _MAY_BE_GAINS = (3.6, math.tau, 10, 24, 60, 100, 1e3, 1e5, 1e6, 1e9)
 _MOST_NUMBERS = 10
+_LARGEST_COEFFICIENT = math.log(150)  # as the 100 of a percentage
 
 
-def surplus(numbers: Sequence[float], factors: Powers, wanted: Unit) -> float | None:
-    """In a product whose units agree without its numbers: one that is a conversion, and hardly a gain."""
+def surplus(numbers: Sequence[float], factors: Powers, wanted: Unit, need: float) -> float | None:
+    """In a product that is the right quantity, and that `need` converts: a further conversion that is hardly a gain."""
     units = [unit for unit, _ in factors]
     known: list[float] = [*_OF_TIMES] if any(it.dimension for it in units) else []
-    known += _OF_ANGLES if wanted.rotation and any(it.rotation for it in units) else ()
-    known += [3.6] if [it.dimension for it in (*units, wanted)] == [_SPEED, _SPEED] else ()
-    return next(_among(numbers, known), None)
+    if math.isclose(need, 1):
+        known += _OF_ANGLES if wanted.rotation and any(it.rotation for it in units) else ()
+        known += _OF_ANGLES[1:] if wanted.dimension and any(it.rotation and it.dimension for it in units) else ()
+        match factors:
+            case [(unit, 1)] if unit.dimension == _SPEED:
+                known.append(3.6)
+            case [(unit, 1)] if unit.dimension == _RATE and "" != unit.rotation == wanted.rotation:
+                known.append(math.tau)
+            case [(unit, 1)] if unit.text == "%":
+                known.append(100)
+    return next(_among(numbers, known, need), None)
 
 
 def surplus_hour(numbers: Sequence[float], factors: Powers, whole: Unit) -> float | None:
@@ -37,20 +46,23 @@ def possible_conversions(numbers: Sequence[float]) -> Iterator[float]:
     return _among(numbers, _MAY_BE_GAINS)
 
 
-def _among(numbers: Sequence[float], known: Sequence[float]) -> Iterator[float]:
+def _among(numbers: Sequence[float], known: Sequence[float], need: float = 1) -> Iterator[float]:
     """Each, or its inverse, that some of the numbers make and the rest do not undo."""
     sizes = [math.log(abs(it)) for it in numbers if 0 < abs(it) < math.inf]
     if len(sizes) == len(numbers) <= _MOST_NUMBERS:
         made = [sum(it) for count in (1, 2, 3) for it in combinations(sizes, count)]
+        spare = sum(sizes) - math.log(need)
         for size in (sign * math.log(it) for it in known for sign in (1, -1)):
-            if abs(sum(sizes) - size) < abs(sum(sizes)) and any(abs(it - size) < 1e-3 for it in made):
+            if abs(spare - size) < min(abs(spare), _LARGEST_COEFFICIENT) and any(abs(it - size) < 1e-3 for it in made):
                 yield math.exp(size)
 
 
 def phase_slip(numbers: Sequence[float], factors: Powers, scale: float) -> str:
-    """What is wrong with a product that is taken as radians, if one frequency makes it."""
+    """What is wrong with a product that is taken as radians, if one angle or frequency makes it."""
     turning = [(unit, power) for unit, power in factors if unit.rotation]
     is_usable = all(0 < abs(it) < math.inf for it in numbers) and len(numbers) <= _MOST_NUMBERS
+    if [(unit.text, power) for unit, power in turning] == [("rad", 1)] and any(_among(numbers, _OF_ANGLES[:1])):
+        return "the angle is in rad already; remove the conversion, or declare it in deg"
     if not is_usable or [(unit.dimension, power) for unit, power in turning] != [(_RATE, 1)]:
         return ""
     rate = turning[0][0]
