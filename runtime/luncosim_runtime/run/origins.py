@@ -13,6 +13,7 @@ from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.sums import adds
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.run.approaches import approach, passage
+from luncosim_runtime.run.caps import POSITIONS, caps_of
 from luncosim_runtime.run.extremes import COMMANDS, FEW
 from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.observed import Observed
@@ -22,11 +23,10 @@ from luncosim_runtime.run.unheeded import Unheeded
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mechanics import Joint
-from luncosim_runtime.verification.facts import SceneOrigins
+from luncosim_runtime.verification.facts import Cap, SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
-_TARGETS = {"revolute": "angle", "prismatic": "displacement"}
 _STEADY = 0.01  # m: how far a fixed joint may give
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
@@ -343,8 +343,10 @@ class Origins(SceneOrigins):
             keys += [(it.path, name) for it in vehicle.wheels for name in ("drive", "steer")]
             keys += [(it.motor.path, "demand") for it in vehicle.wheels if it.motor]
             found += [(slots[prim, "in", name], -1.0, 1.0) for prim, name in keys if (prim, "in", name) in slots]
-        for joint in (it for it in mechanics.joints if it.kind in _TARGETS):
-            found.append((slots[joint.path, "in", _TARGETS[joint.kind]], joint.freedoms[0].low, joint.freedoms[0].high))
+        for joint in (it for it in mechanics.joints if it.kind in POSITIONS):
+            found.append(
+                (slots[joint.path, "in", POSITIONS[joint.kind]], joint.freedoms[0].low, joint.freedoms[0].high)
+            )
         return found
 
     def why_portless(self, prim: str) -> str:
@@ -380,10 +382,29 @@ class Origins(SceneOrigins):
             if (most := it.limit * _ROUNDED)
         ]
 
+    def caps(self, slot: int) -> list[Cap]:
+        made = self._graph.made_of(slot)
+        if len(made.weights) != 1 or not self._graph.of_bodies.issuperset(made.weights):
+            return []
+        ((source, by),) = made.weights.items()
+        own = caps_of(self._mechanics, self._ports[source].info.prim, self._graph.name(source)) if by else ()
+        return [Cap(it.what, *sorted(made.offset + by * end for end in (it.low, it.high))) for it in own]
+
+    def carried(self, slot: int, measured: Iterable[int]) -> tuple[float, list[str]]:
+        graph, slots = self._graph, self._assembly.physics_slots
+        masses = {it.path: slots[it.path, "out", "mass"] for it in self._mechanics.bodies}
+        sources, read = graph.sources_of([slot]), graph.sources_of(measured)
+        joined = [path for path, it in masses.items() if sources == {it}]
+        for body in joined:
+            ends = {end for it in self._mechanics.joints if body in it.bodies for end in it.bodies}
+            joined += sorted(it for it in ends.difference(joined) if it in masses and it.startswith(f"{joined[0]}/"))
+        parts = [it for it in joined[1:] if masses[it] not in read]
+        return sum(float(self._observed.extremes.low[masses[it]]) for it in parts), parts
+
     def follower(self, slot: int) -> tuple[str, float, float] | None:
         slots, extremes = self._assembly.physics_slots, self._observed.extremes
-        for joint in (it for it in self._mechanics.joints if it.kind in _TARGETS):
-            target, actual = (slots[joint.path, way, _TARGETS[joint.kind]] for way in ("in", "out"))
+        for joint in (it for it in self._mechanics.joints if it.kind in POSITIONS):
+            target, actual = (slots[joint.path, way, POSITIONS[joint.kind]] for way in ("in", "out"))
             if slot == target:
                 return self._name(actual), float(extremes.low[actual]), float(extremes.high[actual])
         return None

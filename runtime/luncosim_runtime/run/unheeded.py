@@ -18,6 +18,8 @@ _LOADS = (*axes("force"), *axes("force_local"))
 _ROUNDED = 1.05  # the moments of a thin plate are at the bound, and may be given to two digits
 _OUTSIZE = 30  # times the reach of a body's shapes. These may be only its feet
 _PLAINLY = 2  # times what a bus or the ground can give
+_LIGHTER = 0.99
+_RADIANS = [math.radians(it) for it in (30, 45, 60, 90, 120, 135, 180, 270, 360)]
 _GROUNDS = ("Plane", "Cube", "Mesh")
 
 
@@ -37,16 +39,45 @@ class Unheeded:
             yield self._massless(body) if body.path in moved else ""
             yield self._impossible(body) if body.path in turned else ""
             yield self._stopped(body, locks)
+            yield self._unlightened(body) if body.path in moved else ""
+        yield from self._in_radians(prims)
         yield from self._oversupplied(prims)
         yield from self._overgripped(prims)
 
     def _massless(self, body: Body) -> str:
         if not body.is_bare or self._is_given(body, "mass"):
             return ""
-        thrusters = (it.path for it in self._mechanics.mounts if it.body == body.path and it.kind == "force")
-        loads = [*((body.path, it) for it in _LOADS), *((it, COMMANDS["force"]) for it in thrusters)]
-        is_pushed = any(self._peak(prim, "in", name) for prim, name in loads)
+        is_pushed = any(self._peak(prim, "in", name) for prim, name in self._loads(body))
         return f"{body.path} is pushed, but its 1 kg is only USD's default; give it a physics:mass" if is_pushed else ""
+
+    def _unlightened(self, body: Body) -> str:
+        """A model that pushes a body, and has an output that fell from that body's very mass."""
+        graph, extremes = self._graph, self._extremes
+        if self._is_given(body, "mass"):
+            return ""
+        loads = (self._slots[prim, "in", name] for prim, name in self._loads(body))
+        pushing = {graph.models[it].model.program.path for it in graph.sources_of(loads) if it in graph.models}
+        used = graph.sources_of(self._slots[it.path, "in", "mass"] for it in self._mechanics.bodies)
+        for slot in (at for at, it in graph.models.items() if it.model.program.path in pushing and at not in used):
+            info, low, high = self._assembly.ports[slot].info, extremes.low[slot], extremes.high[slot]
+            if info.unit == "kg" and math.isclose(high, body.mass, rel_tol=1e-6) and 0 < low < _LIGHTER * high:
+                what = f"{info.name} fell from {high:g} to {low:.4g} kg, but {body.path} kept its {body.mass:g} kg"
+                return f"{what}; wire it to that body's inputs:mass"
+        return ""
+
+    def _loads(self, body: Body) -> list[tuple[str, str]]:
+        thrusters = (it.path for it in self._mechanics.mounts if it.body == body.path and it.kind == "force")
+        return [*((body.path, it) for it in _LOADS), *((it, COMMANDS["force"]) for it in thrusters)]
+
+    def _in_radians(self, prims: Collection[str]) -> Iterator[str]:
+        """A hinge that came to a stop at 1.5708 degrees, or the like."""
+        for joint in (it for it in self._mechanics.joints if it.kind == "revolute" and it.bodies[1] in prims):
+            slot, freedom = self._slots[joint.path, "out", "angle"], joint.freedoms[0]
+            for stop, reached in ((-freedom.low, -self._extremes.low[slot]), (freedom.high, self._extremes.high[slot])):
+                written = abs(math.degrees(stop))
+                if any(math.isclose(written, it, rel_tol=1e-3) for it in _RADIANS) and reached >= stop - 1e-4:
+                    what = f"{joint.path} came to its stop at {written:.5g} degrees"
+                    yield f"{what}, which is {math.degrees(written):.0f} degrees written in radians; give it in degrees"
 
     def _impossible(self, body: Body) -> str:
         """A planar scene uses one moment, so the other two may be anything."""

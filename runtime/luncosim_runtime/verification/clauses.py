@@ -206,10 +206,14 @@ def is_mirrored(term: Term) -> bool:
     return bool(right.measures) and not left.measures
 
 
+def shown_side(term: Term) -> Term:
+    """The side of a comparison in whose unit it is shown."""
+    observed, limit = reversed(term.operands) if is_mirrored(term) else term.operands
+    return limit if limit.unit.text or not observed.unit.dimension else observed
+
+
 def in_shown_unit(term: Term, left: float, right: float, margin: float) -> Margin:
-    mirrored = is_mirrored(term)
-    observed, limit = reversed(term.operands) if mirrored else term.operands
-    side = limit if limit.unit.text or not observed.unit.dimension else observed
+    mirrored, side = is_mirrored(term), shown_side(term)
     unit = side.unit
     offset = unit.offset if side.temperature in ("absolute", "unstated") and not side.zero else 0.0
     # Twelve digits undo the rounding of the way to SI and back, so that a limit of 12.6 is shown as 12.6.

@@ -185,6 +185,10 @@ class Trend:
     def is_still(self) -> bool:
         return math.isclose(self._least, self._most, rel_tol=_NOTHING, abs_tol=1e-9)
 
+    @property
+    def size(self) -> float:
+        return max(self._most, -self._least)
+
     def is_never_negative(self, bound: Bound) -> bool:
         """Whether it only ever went against the sign of a floor below 0, and by more than that floor."""
         return not bound.is_ceiling and self._least >= -_NOTHING * self._most and 0 < -bound.limit < self._most

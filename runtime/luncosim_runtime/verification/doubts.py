@@ -20,6 +20,7 @@ from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, 
 from luncosim_runtime.verification.ports import Ports, valued
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
+from luncosim_runtime.verification.saturation import why_held_back
 from luncosim_runtime.verification.series import Series
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
@@ -160,6 +161,7 @@ class Doubts:
             or self._averaged(watch)
             or self._only_asked(watch)
             or self._on_its_side(watch)
+            or self._held_back(watch, verdict)
             or self.misreadings.doubt(watch, verdict, end)
             or self._analogue_trigger(probes)
             or self._weak_trigger(probes)
@@ -235,6 +237,10 @@ class Doubts:
                     what = f"{probe.measure.ports[0]} is only a target, and the joint was never within the limit"
                     return f"{what}; measure {name} ({probe.measure.at})"
         return ""
+
+    def _held_back(self, watch: ClauseWatch, verdict: Verdict) -> str:
+        measured = _measured(list(self._probes.values()))
+        return why_held_back(watch, verdict.margin, self.misreadings.bounds, measured, self._ports.facts.origins)
 
     def _on_its_side(self, watch: ClauseWatch) -> str:
         """On a Z-up stage, a lone `_z` may be meant as up. That matters unless up keeps the limit too."""

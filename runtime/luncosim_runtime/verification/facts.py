@@ -125,6 +125,14 @@ class Setback(Struct, frozen=True):
     is_damage: bool = False  # no later event shows that the case expected it
 
 
+class Cap(Struct, frozen=True):
+    """A range that physics holds a port to."""
+
+    what: str
+    low: float
+    high: float
+
+
 class SceneOrigins:
     """Why the values of some ports came from nowhere. With no scene behind them, each is what was measured."""
 
@@ -163,6 +171,14 @@ class SceneOrigins:
     def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float) -> str:
         """The body that they are of, if its touch could raise those triggers and only another's did."""
         return ""
+
+    def caps(self, slot: int) -> list[Cap]:
+        """In the port's unit."""
+        return []
+
+    def carried(self, slot: int, measured: Iterable[int]) -> tuple[float, list[str]]:
+        """For a body's mass: the kilograms and the paths of the bodies joined under it, but for those measured."""
+        return 0.0, []
 
     def follower(self, slot: int) -> tuple[str, float, float] | None:
         """For a joint's target: the output that follows it, with its least and greatest value."""

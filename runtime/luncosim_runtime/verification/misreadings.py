@@ -146,7 +146,7 @@ class Misreadings:
                 again = self._retaken(it.clause, guards, it.measures, types)
             except ModelError:  # no such reading, as when ports that are named like axes are of different kinds
                 continue
-            if it.if_still:
+            if it.if_still or math.isfinite(it.if_below):
                 self._trends.setdefault(watch.probes[0].measure.key, Trend(watch.probes[0]))
             self._suspected.setdefault(watch, []).append((it, again))
         if asked.is_total and len(watch.probes) == 1:
@@ -199,7 +199,8 @@ class Misreadings:
 
     def _suspicion(self, watch: ClauseWatch) -> str:
         for suspicion, again in self._suspected.get(watch, ()):
-            if suspicion.if_still and not self._trends[watch.probes[0].measure.key].is_still:
+            trend = self._trends.get(watch.probes[0].measure.key)
+            if trend and ((suspicion.if_still and not trend.is_still) or trend.size > suspicion.if_below):
                 continue
             verdict = again.watch.verdict(True)
             # A port that notes an extreme down may hold anything before it has done so.

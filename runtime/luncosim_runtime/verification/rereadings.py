@@ -1,5 +1,6 @@
 """Other ways to read a clause's measures, which its words ask for. A pass stands only if it holds under each."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -65,6 +66,7 @@ class Suspicion(Struct, frozen=True):
     fix: str
     measures: tuple[Measure, ...] = ()  # to read in place of those with the same keys, or beside them
     if_still: bool = False  # it counts only if what was measured never moved
+    if_below: float = math.inf  # it counts only if what was measured never grew to that size
     if_one_sided: bool = False  # it counts only if no clause of the case limits the measure the other way
 
 

@@ -271,6 +271,9 @@ def _with_authored(prim: Prim, derived: _Lump, mass: float) -> _Lump:
             raise prim.refusal("physics:diagonalInertia", "must be above 0 on every axis, or all 0 to derive it")
         principal = prim.rotation("physics:principalAxes") @ reading.turn @ np.array(prim.pose().axes)
         inertia = principal.T @ np.diag(diagonal) @ principal
+    elif not (np.allclose(prim.rotation("physics:principalAxes"), np.eye(3), atol=1e-6) or prim.is_luncosims()):
+        message = f"{prim.path}.physics:principalAxes turns nothing without a physics:diagonalInertia; give both"
+        reading.diagnostics.append(warning("overruled-mass", message, prim.origin("physics:principalAxes").locate()))
     return _Lump(mass or derived.mass, centre, inertia)
 
 

@@ -1,0 +1,82 @@
+"""Passes on a port that physics held back, or that shows a part of what is limited, beside their sound twins."""
+
+import pytest
+
+from judged import ran
+from physics.stages import ball, box, drive, ground, joint, limits, moving, program, world
+from twins import command, write_twin
+from verdicts.test_blind_readings import says
+from verdicts.test_unheeded_values import rover, space
+
+
+@pytest.mark.parametrize(("most", "limit", "why"), [(10, 12, "the maxForce of /J"), (10, 10, "maxForce"), (40, 50, "")])
+def test_a_saturated_drive_shows_no_ceiling_on_its_force(tmp_path, most, limit, why):
+    hoist = joint("Prismatic", "", "B", drive("linear", stiffness=1000, damping=200, maxForce=most), axis="Y")
+    says(tmp_path, why, space(box("B"), hoist), f"s.x <= {limit} [N]", "port: /J.force, abs: true")
+
+
+@pytest.mark.parametrize(
+    ("stop", "constraint", "why"),
+    [
+        (0.2, "s.x >= -300 [mm]", "the stop of /J"),
+        (0.2, "s.x >= -0.21 [m] and s.x <= -0.19 [m]", ""),
+        (1, "s.x >= -2 [m]", ""),
+    ],
+)
+def test_a_stop_shows_no_limit_beyond_it(tmp_path, stop, constraint, why):
+    scene = space(box("B"), joint("Prismatic", "", "B", limits(-stop, stop), axis="Y"))
+    says(tmp_path, why, scene, constraint, "port: /J.displacement, take: last")
+
+
+@pytest.mark.parametrize(("window", "why"), [("", "stall torque"), (", from: 0.5", "")])
+def test_a_stall_counts_only_where_it_is_measured(tmp_path, window, why):
+    says(tmp_path, why, rover(), "s.x <= 4 [N*m]", f"port: /R/M0.torque{window}")
+
+
+@pytest.mark.parametrize(("limit", "why"), [(42, "leaves out the 50 kg"), (61, "")])
+def test_a_mass_has_the_bodies_joined_under_it(tmp_path, limit, why):
+    scene = space(box("B", box("Tank", mass=50, at=(0, 2, 0))), joint("Fixed", "B", "B/Tank", anchors=[(0, 2, 0)]))
+    says(tmp_path, why, scene, f"s.x <= {limit} [kg]", "port: /B.mass, take: first")
+
+
+def test_a_state_is_always_valid(tmp_path):
+    says(tmp_path, "cannot change", space(box("B")), "s.x >= 1", "port: /B.state_valid")
+
+
+@pytest.mark.parametrize(("stop", "why"), [(1.5708, "written in radians"), (1.5, "")])
+def test_stops_are_in_degrees(tmp_path, stop, why):
+    hinge = joint("Revolute", "", "B", limits(-stop, stop), axis="Z", anchors=[(0, 0, 0), (-2, 0, 0)])
+    says(tmp_path, why, space(box("B", at=(2, 0, 0)), hinge), "s.x <= 0.5 [rad/s]", "port: /J.velocity, abs: true")
+
+
+@pytest.mark.parametrize(("wire", "why"), [("", "kept its 10 kg"), ("float inputs:mass.connect = </E.outputs:m>", "")])
+def test_a_body_loses_the_mass_that_its_engine_burns(tmp_path, wire, why):
+    model = 'model E output Real m(unit="kg", start=10, fixed=true); output Real f(unit="N") = 20;'
+    scene = space(box("B", "float inputs:force_y.connect = </E.outputs:f>", wire), program("E", "E.mo"))
+    says(tmp_path, why, scene, "s.x <= 5 [m/s]", "port: /B.speed", **{"E.mo": f"{model} equation der(m) = -1; end E;"})
+
+
+@pytest.mark.parametrize(
+    ("text", "port", "limit", "status"),
+    [
+        ("It shall stay within 2 m of its start.", "position_x", "2 m", "inconclusive"),
+        ("It shall stay within 2 m along X.", "position_x", "2 m", "pass"),
+        ("It shall stay within 9 m of its start.", "position_x", "9 m", "pass"),
+        ("Shock shall be at most 5 m/s2.", "acceleration_x", "5 m/s2", "inconclusive"),
+        ("Horizontal shock shall be at most 5 m/s2.", "acceleration_x", "5 m/s2", "pass"),
+    ],
+)
+def test_a_component_that_stayed_at_zero_stands_for_no_other(tmp_path, text, port, limit, status):
+    start = moving(0, 0, 3) if port == "position_x" else moving(0, -2)
+    case = (
+        f"case: C\nscene: scene.usda\nuntil: 1\ncriteria:\n  R1: abs(x) <= {limit}\nmeasures:\n  x: {{port: /B.{port}}}"
+    )
+    files = {"r.sysml": f"package P {{ requirement <'R1'> r {{ doc /* {text} */ }} }}", "c.verify.yaml": case}
+    row = ran(write_twin(tmp_path, space(ground(), ball("B", start, at=(0, 1.5, 0))), files))
+    assert (row.status, "leaves out" in row.reason) == (status, status != "pass"), row.reason
+
+
+@pytest.mark.parametrize(("turn", "is_named"), [("(0.7071, 0, 0, 0.7071)", True), ("(1, 0, 0, 0)", False)])
+def test_principal_axes_need_moments(tmp_path, capsys, turn, is_named):
+    twin = write_twin(tmp_path, world(box("B", f"quatf physics:principalAxes = {turn}")), {})
+    assert ("principalAxes turns nothing" in str(command(capsys, "check", twin))) == is_named
