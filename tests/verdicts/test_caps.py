@@ -80,3 +80,9 @@ def test_a_component_that_stayed_at_zero_stands_for_no_other(tmp_path, text, por
 def test_principal_axes_need_moments(tmp_path, capsys, turn, is_named):
     twin = write_twin(tmp_path, world(box("B", f"quatf physics:principalAxes = {turn}")), {})
     assert ("principalAxes turns nothing" in str(command(capsys, "check", twin))) == is_named
+
+
+@pytest.mark.parametrize("constraint", ["1.1 * s.x <= 12 [N]", "12 [N] - s.x >= 1 [N]", "s.x / 12 [N] <= 1"])
+def test_a_cap_shows_through_a_formula_in_the_plane(tmp_path, constraint):
+    hoist = joint("Prismatic", "", "B", drive("linear", stiffness=1000, maxForce=10), axis="Y")
+    says(tmp_path, "the maxForce of /J", world(box("B"), hoist), constraint, "port: /J.force")

@@ -18,10 +18,12 @@ def caps_of(mechanics: Mechanics, prim: str, name: str) -> Iterator[Cap]:
         if name == "velocity":
             yield _either_way(f"the speed limit of {prim}", freedom.most_speed)
         if name == "force":
-            if freedom.drive:
-                yield _either_way(f"the maxForce of {prim}", freedom.drive.max_force)
-            actuators = (it for it in mechanics.actuators if it.joint == prim)
-            yield from (Cap(f"the force range of {it.path}", *it.forces) for it in actuators)
+            actuators = [it for it in mechanics.actuators if it.joint == prim]
+            yield from (Cap(f"the force range of {it.path}", *it.forces, is_sole=False) for it in actuators)
+            if drive := freedom.drive:
+                has_stops = any(map(math.isfinite, (freedom.low, freedom.high, freedom.most_speed)))
+                is_shared = has_stops or actuators or freedom.spring or freedom.friction or any(joint.damping)
+                yield Cap(f"the maxForce of {prim}", -drive.max_force, drive.max_force, not is_shared)
     for vehicle in mechanics.vehicles:
         if vehicle.path == prim and name in vehicle.outputs:
             yield _either_way(f"the full demand of {prim}", 1.0)
@@ -31,8 +33,8 @@ def caps_of(mechanics: Mechanics, prim: str, name: str) -> Iterator[Cap]:
                 yield _either_way(f"the stall torque of {motor.path}", abs(most))
             if (steering := wheel.steering) and name == "steer_angle" and prim == wheel.path:
                 sine, cosine = math.sin(steering.lock), math.cos(steering.lock)
-                ends = sorted(math.atan2(it, cosine - steering.toe * it) for it in (-sine, sine))
-                yield Cap(f"the steering lock of {prim}", *ends)
+                low, high = sorted(math.atan2(it, cosine - steering.toe * it) for it in (-sine, sine))
+                yield Cap(f"the steering lock of {prim}", low, high)
 
 
 def _either_way(what: str, most: float) -> Cap:

@@ -23,7 +23,7 @@ from luncosim_runtime.run.unheeded import Unheeded
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mechanics import Joint
-from luncosim_runtime.verification.facts import Cap, SceneOrigins
+from luncosim_runtime.verification.facts import Cap, Carried, SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
@@ -388,18 +388,22 @@ class Origins(SceneOrigins):
             return []
         ((source, by),) = made.weights.items()
         own = caps_of(self._mechanics, self._ports[source].info.prim, self._graph.name(source)) if by else ()
-        return [Cap(it.what, *sorted(made.offset + by * end for end in (it.low, it.high))) for it in own]
+        scaled = ((it, [made.offset + by * end for end in (it.low, it.high)]) for it in own)
+        return [Cap(it.what, min(ends), max(ends), it.is_sole) for it, ends in scaled]
 
-    def carried(self, slot: int, measured: Iterable[int]) -> tuple[float, list[str]]:
+    def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
         graph, slots = self._graph, self._assembly.physics_slots
         masses = {it.path: slots[it.path, "out", "mass"] for it in self._mechanics.bodies}
         sources, read = graph.sources_of([slot]), graph.sources_of(measured)
-        joined = [path for path, it in masses.items() if sources == {it}]
+        joined = [path for path, it in masses.items() if sources == {it} or slot == slots[path, "in", "mass"]]
         for body in joined:
             ends = {end for it in self._mechanics.joints if body in it.bodies for end in it.bodies}
             joined += sorted(it for it in ends.difference(joined) if it in masses and it.startswith(f"{joined[0]}/"))
         parts = [it for it in joined[1:] if masses[it] not in read]
-        return sum(float(self._observed.extremes.low[masses[it]]) for it in parts), parts
+        if not parts:
+            return None
+        low, high, own = self._observed.extremes.low, self._observed.extremes.high, masses[joined[0]]
+        return Carried(float(low[own]), float(high[own]), sum(float(low[masses[it]]) for it in parts), parts[0])
 
     def follower(self, slot: int) -> tuple[str, float, float] | None:
         slots, extremes = self._assembly.physics_slots, self._observed.extremes

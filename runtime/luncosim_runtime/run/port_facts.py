@@ -118,8 +118,8 @@ class PortDescriber:
         if slot not in self._graph.of_bodies:
             return ""
         mechanics, prim = self._assembly.mission.mechanics, self._assembly.ports[slot].info.prim
-        if self._graph.name(slot) == "state_valid":
-            return "from 1, since a state that is not valid faults the run; measure the motion itself"
+        if self._graph.name(slot) in ("state_valid", "acceleration_valid"):
+            return "once the run has begun, since a state that is not valid faults the run; measure the motion itself"
         if mechanics.planar and self._graph.name(slot) in _OUT_OF_PLANE:
             return "in a planar scene; measure X, Y or roll, or make the scene 3D"
         if self._graph.is_of_motion(slot) and any(self.is_parked(it) for it in mechanics.bodies if it.path == prim):

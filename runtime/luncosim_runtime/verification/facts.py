@@ -131,6 +131,16 @@ class Cap(Struct, frozen=True):
     what: str
     low: float
     high: float
+    is_sole: bool = True  # nothing else adds to the port, so a value past the range is only the solver's give
+
+
+class Carried(Struct, frozen=True):
+    """A body's least and greatest mass, and the mass of the bodies that are joined under it."""
+
+    least: float
+    most: float
+    rest: float
+    part: str  # one of those
 
 
 class SceneOrigins:
@@ -176,9 +186,9 @@ class SceneOrigins:
         """In the port's unit."""
         return []
 
-    def carried(self, slot: int, measured: Iterable[int]) -> tuple[float, list[str]]:
-        """For a body's mass: the kilograms and the paths of the bodies joined under it, but for those measured."""
-        return 0.0, []
+    def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
+        """For a body's mass. Bodies whose masses are measured are left out."""
+        return None
 
     def follower(self, slot: int) -> tuple[str, float, float] | None:
         """For a joint's target: the output that follows it, with its least and greatest value."""

@@ -1,56 +1,75 @@
 """Passes on a port that physics held back, or that shows only a part of what is limited."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+import numpy as np
+
+from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Margin, shown_side
 from luncosim_runtime.verification.facts import SceneOrigins
 from luncosim_runtime.verification.limits import Bound, bound_of
+from luncosim_runtime.verification.measures import WHOLE_RUN
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_sysml import Term
 
 _NEAR = 2e-3  # of a cap: a motor that is all but stalled, or a stop that gives a little
+_MOSTLY = 0.1  # the same, for a mean
 _NEAR_ZERO = 1e-4  # in SI
+_ROUNDED = 1e-6  # a cap may be a `float`
 
 
 def why_held_back(
     watch: ClauseWatch, margin: Margin | None, bounds: Sequence[Bound], measured: Sequence[int], origins: SceneOrigins
 ) -> str:
-    """`bounds` and `measured` are the whole case's. Only the value that came closest to the limit counts."""
-    bound = bound_of(watch.clause)
-    if not (bound and margin and len(watch.probes) == 1 and _is_plain(bound)):
+    """`bounds` and `measured` are the whole case's."""
+    bound, probe = bound_of(watch.clause), watch.probes[0]
+    if not (bound and margin and bound.side.measures == {probe.measure.key} and len(probe.columns) == 1):
         return ""
-    probe = watch.probes[0]
+    if probe.minus or probe.measure.take not in ("", "min", "max", "first", "last", "mean"):
+        return ""
+    term = watch.clause.options[0]
+    others = [it.limit for it in bounds if it.side.name == probe.measure.key and it.is_ceiling != bound.is_ceiling]
+    with np.errstate(all="ignore"):
+        why = _part_of_mass(term, probe, measured, origins) if bound.is_ceiling else ""
+        why = why or _at_cap(term, probe, margin.margin * shown_side(term).unit.scale, others, origins)
+    return why and f"{why} ({probe.measure.at})"
+
+
+def _part_of_mass(term: Term, probe: MeasureProbe, measured: Sequence[int], origins: SceneOrigins) -> str:
     measure = probe.measure
-    if len(probe.columns) != 1 or probe.minus or measure.take not in ("", "min", "max", "first", "last", "mean"):
+    if not (found := origins.carried(probe.columns[0].slot, measured)):
         return ""
-    slot, key = probe.columns[0].slot, measure.key
-    worst = margin.observed * shown_side(watch.clause.options[0]).unit.scale
-    rest, parts = origins.carried(slot, measured)
-    if rest and bound.is_ceiling and worst + rest > bound.limit:
-        what = f"{measure.ports[0]} leaves out the {rest:.6g} kg of the bodies that are joined under it"
-        return f"{what}, such as {parts[0]}; measure their masses too, and add them ({measure.at})"
-    is_size = measure.norm or bound.side.operator == "abs"
-    others = [it for it in bounds if it.side.operator == "measure" and it.side.name == key]
-    for cap in origins.caps(slot):
-        low, high = sorted(it * probe.columns[0].scale + probe.columns[0].offset for it in (cap.low, cap.high))
-        if is_size:
-            ends = [max(-low, high)] if bound.is_ceiling else [max(low, -high)] * (low > 0 or high < 0)
-        else:
-            ends = [high if bound.is_ceiling else low]
-        for end in (it for it in ends if math.isclose(worst, it, rel_tol=_NEAR, abs_tol=_NEAR_ZERO)):
-            is_beyond = (bound.limit - end) * (1 if bound.is_ceiling else -1) >= -1e-6 * abs(end)
-            if is_beyond and not any(_bands(others, bound, low, high, end)):
-                what = f"{key} was held at {cap.what}, so it could not break its limit"
-                return f"{what}; move that beyond the limit, or measure what it held back ({measure.at})"
+    is_heaviest = measure.take in ("", "max", "first") and measure.window == WHOLE_RUN
+    if _margin(term, probe, (found.most if is_heaviest else found.least) + found.rest) >= 0:
+        return ""
+    what = f"{measure.ports[0]} leaves out the {found.rest:.6g} kg of the bodies that are joined under it"
+    return f"{what}, such as {found.part}; measure their masses too, and add them"
+
+
+def _at_cap(term: Term, probe: MeasureProbe, margin: float, others: Sequence[float], origins: SceneOrigins) -> str:
+    """Only the value that came closest to the limit counts. `others` limit the measure the other way."""
+    column, measure = probe.columns[0], probe.measure
+    for cap in origins.caps(column.slot):
+        low, high = sorted(it * column.scale + column.offset for it in (cap.low, cap.high))
+        if measure.norm:
+            low, high = max(low, -high, 0.0), max(high, -low)
+        inside = (it + way * _ROUNDED * abs(it) if math.isfinite(it) else it for it, way in ((low, 1), (high, -1)))
+        span = spans.Span(*np.array([0.0, *inside]))
+        end, inward = min((low, 1), (high, -1), key=lambda it: _margin(term, probe, it[0]))
+        if not (math.isfinite(end) and spans.truth(term, {measure.key: span}).true):
+            continue
+        near = inward * max(abs(end) * (_MOSTLY if measure.take == "mean" else _NEAR), _NEAR_ZERO)
+        is_reached = margin <= _margin(term, probe, end + near)
+        is_reached &= cap.is_sole or margin >= _margin(term, probe, end - near)
+        # A band about a cap asks that the port get there, and its near side can fail.
+        is_banded = any(low < it < high and (it * end > 0 or end == 0) for it in others)
+        if is_reached and not is_banded:
+            what = f"{measure.key} was held at {cap.what}, so it could not break its limit"
+            return f"{what}; move that beyond the limit, or measure what it held back"
     return ""
 
 
-def _is_plain(bound: Bound) -> bool:
-    side = bound.side.operands[0] if bound.side.operator == "abs" else bound.side
-    return side.operator == "measure"
-
-
-def _bands(others: Sequence[Bound], bound: Bound, low: float, high: float, end: float) -> Iterator[bool]:
-    """A band about a cap asks that the port get there, and its near side can fail."""
-    for other in (it for it in others if it.is_ceiling != bound.is_ceiling):
-        yield low < other.limit < high and (other.limit * end > 0 or end == 0)
+def _margin(term: Term, probe: MeasureProbe, value: float) -> float:
+    return float(spans.compare(term, {probe.measure.key: spans.exact(np.float64(value))}).margin)
