@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.modelica import intervals
 from luncosim_runtime.modelica.intervals import ANY, Interval, Values
 from luncosim_runtime.modelica.model import CompiledModel
@@ -28,12 +29,13 @@ def stops(model: CompiledModel, name: str) -> Iterator[tuple[float, float, float
                 yield level, _BESIDE * size, reach * size * (1 if above else -1)
 
 
-def while_up(model: CompiledModel, name: str, flag: str) -> Values:
-    """What an output can be while a flag is up, by that flag's own tests of it."""
+def while_flag(model: CompiledModel, name: str, flag: str, *, is_up: bool) -> Values:
+    """What an output can be while a flag is up, or else down, by that flag's own tests of it."""
     formulas = formulas_of(model)
-    is_up, found = OutputFormula(model, name, formulas.outputs[formulas.places[flag]]), ANY
-    for level in is_up.edges():
+    value = formulas.outputs[formulas.places[flag]]
+    is_so, found = OutputFormula(model, name, value if is_up else value < ACTIVE), ANY
+    for level in is_so.edges():
         cells: list[Interval] = intervals.around(level)
-        open_cells = [it for it in cells if is_up.may_hold(it)]
+        open_cells = [it for it in cells if is_so.may_hold(it)]
         found = intervals.union(part for it in open_cells for part in intervals.within(found, it))
     return found or ANY

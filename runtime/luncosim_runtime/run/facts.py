@@ -313,8 +313,8 @@ class AssemblyFacts(SceneFacts):
     def range_of(self, slot: int, until: float) -> PortRange:
         return self._ranges(until).of(slot)
 
-    def range_while(self, slot: int, flag: int) -> PortRange:
-        return self._ranges(math.inf).while_up(slot, flag)
+    def range_while(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
+        return self._ranges(math.inf).while_flag(slot, flag, is_up=is_up)
 
     def stops_of(self, slot: int) -> Sequence[Stop]:
         return self._ranges(math.inf).stops(slot)

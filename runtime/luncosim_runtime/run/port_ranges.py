@@ -32,13 +32,13 @@ class PortRanges:
             for level, blur, reach in stops.stops(model, self._graph.name(source))
         ]
 
-    def while_up(self, slot: int, flag: int) -> PortRange:
+    def while_flag(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         if not ((shown := self._shown(slot)) and (gate := self._shown(flag))):
             return PortRange()
-        (source, model, gain, offset), (own, *_, shift), graph = shown, gate, self._graph
-        if shift or own == source or graph.models[own] is not graph.models[source]:
+        (source, model, gain, offset), (own, _, by, shift), graph = shown, gate, self._graph
+        if shift or not (is_up or by == 1) or own == source or graph.models[own] is not graph.models[source]:
             return PortRange()
-        found = stops.while_up(model, graph.name(source), graph.name(own))
+        found = stops.while_flag(model, graph.name(source), graph.name(own), is_up=is_up)
         return self._kept(intervals.weighted(offset, [(gain, found)]), own)
 
     def _folded(self, slot: int) -> PortRange:

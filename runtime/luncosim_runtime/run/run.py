@@ -40,7 +40,7 @@ from luncosim_runtime.run.script_doubts import compared_ports, groundless
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
-from luncosim_runtime.run.withheld import hidden, unfelt, unmeant, unmeasured, unrun
+from luncosim_runtime.run.withheld import hidden, misaimed, unfelt, unmeant, unmeasured, unrun
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -247,6 +247,7 @@ class Run:
         yield from unmeasured(setup, row, self._late)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
         yield from unrun(setup, row)
+        yield from misaimed(setup, name)
         channels = {case.name: case.channel for case in setup.plan.scripted if case.scene == setup.authored.scene}
         if name not in channels:  # a study has no other case to answer for a FAIL
             yield from self.authored.unanswered(() if setup.launch.case else channels.values())

@@ -317,7 +317,7 @@ class SceneFacts:
     def range_of(self, slot: int, until: float) -> PortRange:
         return PortRange()
 
-    def range_while(self, slot: int, flag: int) -> PortRange:
+    def range_while(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         """By the flag's own tests of that port, where one model computes both."""
         return PortRange()
 

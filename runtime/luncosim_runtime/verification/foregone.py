@@ -4,7 +4,7 @@ A limit that the model's numbers meet whichever branch is taken is a fact about 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -52,19 +52,30 @@ class Foregone:
         return f"{what}, so this could not fail; {_FIX}"
 
     def _gated(self, watch: ClauseWatch) -> str:
-        """A `while` whose flag drops before the port reaches the limit."""
-        if not ((probe := _lone_probe(watch)) and probe.gate) or probe.gate.condition:
+        """A `while` whose flag drops, or a `to` whose event comes, before the port reaches the limit."""
+        if not (probe := _lone_probe(watch)):
             return ""
-        found, key = self._facts.range_while(probe.columns[0].slot, min(probe.gate.flags)), probe.measure.key
-        if not (found.cause and _holds(watch.clause, {key: (values := _measured(probe, [found.possible]))})):
-            return ""
-        if self._is_band(watch) and not all(
-            _lone_probe(it) and _holds(it.clause, dict.fromkeys(it.clause.measures, values))
-            for it in self._beside[watch]
-        ):
-            return ""
-        what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is up"
-        return f"{what}, so this could not fail; remove 'while', or give it a flag that does not test {key}"
+        key = probe.measure.key
+        for flag, is_up in self._closing_flags(probe):
+            found = self._facts.range_while(probe.columns[0].slot, flag, is_up=is_up)
+            if not (found.cause and _holds(watch.clause, {key: (values := _measured(probe, [found.possible]))})):
+                continue
+            if all(
+                _lone_probe(it) and _holds(it.clause, dict.fromkeys(it.clause.measures, values))
+                for it in self._beside.get(watch, ())
+            ):
+                when, word = ("whenever", "while") if is_up else ("until", "to")
+                what = f"{key} is {self._in_words(probe, values)} {when} {found.cause.output} is up"
+                return f"{what}, so this could not fail; remove '{word}', or give it a flag that does not test {key}"
+        return ""
+
+    def _closing_flags(self, probe: MeasureProbe) -> Iterator[tuple[int, bool]]:
+        """Each with whether it is up while the window is open."""
+        window = probe.measure.window
+        if probe.gate and not probe.gate.condition:
+            yield min(probe.gate.flags), True
+        if isinstance(window.stop, EventName) and not window.start:
+            yield from ((it.slot, False) for it in self._triggers(window.stop) if not it.wait)
 
     def _stopped(self, watch: ClauseWatch, verdict: Verdict) -> str:
         """A state that came to a number at which its model halts or resets it, against a limit past that."""
