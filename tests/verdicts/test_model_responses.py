@@ -120,10 +120,10 @@ def test_a_state_that_moves_stands(tmp_path, model):
     assert chain(tmp_path, [model], "s.x <= 1.5", "max").status == "pass"
 
 
-@pytest.mark.parametrize("ratio", ["x / x", "x / v"])
-def test_a_value_over_itself_shows_nothing(tmp_path, ratio):
+@pytest.mark.parametrize(("ratio", "why"), [("x / x", "cancels itself"), ("x / v", "is 1 in any run")])
+def test_a_value_over_itself_shows_nothing(tmp_path, ratio, why):
     model = f"Real x(start = 1, fixed = true), v = x; equation der(x) = u; y = {ratio};"
-    assert_doubted(chain(tmp_path, [model], "s.x >= 0.9", "min"), "is 1 in any run")
+    assert_doubted(chain(tmp_path, [model], "s.x >= 0.9", "min"), why)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def _load(requests: Sequence[Request], loader: Loader) -> list[Definition[Compil
             varied = tuple(it.rpartition(".")[0] + "." for it in given if it in model.structural)
             off = (it for name, it in model.switched_off.items() if not name.startswith(varied))
             loader.report(request, (it for it in dict.fromkeys(off) if _is_own(Path(it.file), loader)))
-            found.append(_define(model, source, varied))
+            found.append(replace(_define(model, source, varied), dead_parts=dict(_dead_parts(model, loader))))
     return found
 
 
@@ -82,6 +82,12 @@ def _define(model: CompiledModel, source: ModelSource, varied: tuple[str, ...]) 
         states=tuple(it.name for it in model.program.states),
         compiled=(replace(source, modification=""), source),
     )
+
+
+def _dead_parts(model: CompiledModel, loader: Loader) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for it in model.program.dead_parts:
+        if _is_own(Path((at := model.locate(it.why.at)).file), loader):
+            yield f"{it.why.name} ({Path(at.file).name}:{at.line})", it.outputs
 
 
 def unaccepted_starts(

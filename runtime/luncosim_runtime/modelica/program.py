@@ -129,6 +129,13 @@ class Experiment(Struct, frozen=True):
     tolerance: float | None = None
 
 
+class DeadPart(Struct, frozen=True):
+    """A part of a model's text that can never act."""
+
+    why: Named
+    outputs: tuple[str, ...]  # that it leads to
+
+
 class Program(Struct, frozen=True):
     name: str
     at: Location
@@ -158,6 +165,7 @@ class Program(Struct, frozen=True):
     knots: frozenset[float] = frozenset()  # of the tables that are written into the equations
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
+    dead_parts: tuple[DeadPart, ...] = ()
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     exact_inputs: dict[str, Named] = {}  # those that are tested with `==` or `<>`, so must not move continuously
     fractions: frozenset[str] = frozenset()  # the variables with no unit that are shown to be fractions of 1

@@ -50,7 +50,7 @@ class OutputFormula:
     """The part of a model that one output is computed from."""
 
     def __init__(self, model: CompiledModel, name: str, condition: SX | None = None) -> None:
-        """With a condition, that is what is worked out, and `edges` tells how it hangs on the output."""
+        """With a condition, that is what is worked out, and `edges` tells how it hangs on the output, if any."""
         self._model, self._formulas = model, formulas_of(model)
         self._nodes: list[_Node] = []
         self._known: dict[object, int] = {}
@@ -60,14 +60,13 @@ class OutputFormula:
         self.inputs: dict[int, str] = {}
         self._timed: set[int] = set()  # the time, and formulas of it
         self._pending: list[tuple[int, int]] = []
-        self._formula, self._unit = self._formulas.outputs[self._formulas.places[name]], model.variables[name].unit
+        self._formula = self._formulas.outputs[self._formulas.places[name]] if name else SX(0)
+        self._unit, is_boolean = (model.variables[name].unit, model.variables[name].is_boolean) if name else ("", False)
         self._value = self._node(self._formula, 0)
         self._root = self._value if condition is None else self._node(condition, 0)
         for node, at in self._pending:
             self._held[node] = self._node(self._formulas.starts[at], 0), self._node(self._formulas.definitions[at], 0)
-        self._is_stub = self._root in self._numbers and (
-            self._numbers[self._root] == ZERO or model.variables[name].is_boolean
-        )
+        self._is_stub = self._root in self._numbers and (self._numbers[self._root] == ZERO or is_boolean)
         # A parameter that shapes the equations has left no trace in them, and may be all that made this a number.
         self._is_shaped = self._root in self._numbers and bool(self._formulas.shaping)
         self._ranges: dict[object, Values] = {}

@@ -13,6 +13,7 @@ from luncosim_runtime.modelica.model import CompiledModel
 from luncosim_runtime.modelica.program import HEADER_SIZE, TIME
 from luncosim_runtime.modelica.ramps import Ramps
 
+_ROUNDING = 1e-6  # of a start value: a drift that its last digit may have begun, as that of pi does
 _RINGS = 3  # a mode's frequency over its decay, from which it has a resonance
 
 
@@ -61,14 +62,18 @@ class Response:
 
     def balanced(self, seconds: float) -> dict[int, str]:
         """By output, a state behind it that has never moved, though the least push would grow within that time."""
-        still = self._still
-        if not len(still) or max((it.real for it in self._member.modes), default=np.inf) * seconds <= 1:
+        first = np.abs(self._member.first_state[: self.order])
+        drift = np.abs(self._state[: self.order] - self._member.first_state[: self.order])
+        near = np.flatnonzero(drift <= _ROUNDING * first.max(initial=0.0))
+        if not len(near) or max((it.real for it in self._member.modes), default=np.inf) * seconds <= 1:
             return {}
         found: dict[int, str] = {}
-        rates, shapes = np.linalg.eig(self._matrix[np.ix_(still, still)])
-        for shape in shapes.T[rates.real * seconds > 1]:
-            moved = still[np.flatnonzero(shape)].tolist()
-            found |= dict.fromkeys(self._reached(moved), self._member.machine.program.states[moved[0]].name)
+        for still in (near, self._still):
+            rates, shapes = np.linalg.eig(self._matrix[np.ix_(still, still)])
+            for shape in shapes.T[rates.real * seconds > 1]:
+                moved = still[np.flatnonzero(shape)].tolist()
+                if drift[moved].max() <= _ROUNDING * first[moved].max():
+                    found |= dict.fromkeys(self._reached(moved), self._member.machine.program.states[moved[0]].name)
         return found
 
     def _reached(self, states: Sequence[int]) -> list[int]:

@@ -241,6 +241,8 @@ class AssemblyFacts(SceneFacts):
         for traction in (it for it in self.observed.tractions if it.path in bodies):
             if why := traction.doubt(sources | reliance.slots, max(reliance.ends)):
                 return why
+        if why := self._dead_part(sources):
+            return why
         responses = Responses(self.graph, self.observed.responses(), sources)
         if (why := next(responses.balanced(max(reliance.ends)), "")) or not self._resolution:
             return why
@@ -249,6 +251,16 @@ class AssemblyFacts(SceneFacts):
         readings = [*reliance.starts, *reliance.ends]
         late = late or next(responses.unresolved(self._resolution.loops, self.observed.swing, readings), "")
         return late or self._resolution.doubt(reliance, self.graph.named if reliance.is_polled else ())
+
+    def _dead_part(self, slots: Collection[int]) -> str:
+        assembly = self._assembly
+        for placed in assembly.models:
+            for what, outputs in placed.model.definition.dead_parts.items():
+                own = {placed.slots[it] for it in outputs if it in placed.slots}
+                changed = changed_by(assembly, slots=own)
+                if any(it in own or assembly.ports[it].info.name in changed for it in slots):
+                    return f"it rests on {placed.model.program.path}, where {what}; mend that, or remove it"
+        return ""
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         return self._resolution.glitch(slots, tick) if self._resolution else ""

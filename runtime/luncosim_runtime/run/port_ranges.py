@@ -1,6 +1,9 @@
 """What a port can hold in any run, by the equations of the Modelica models that it is wired from."""
 
+from msgspec.structs import replace
+
 from luncosim_core.diagnostics import place
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Values
 from luncosim_runtime.modelica.ranges import output_of
@@ -21,7 +24,16 @@ class PortRanges:
         if (shown := self._shown(slot)) and output_of(shown[1], self._graph.name(shown[0])).is_whole:
             return self._kept(possible, shown[0])
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
-        return PortRange(possible, written, self._cause(slot) or RangeCause(self._named(source), False))
+        cause = self._cause(slot) or RangeCause(self._named(source), False)
+        return PortRange(possible, written, replace(cause, wire=self._lowering(slot, possible)))
+
+    def _lowering(self, slot: int, possible: Values) -> str:
+        made, ports = self._graph.made_of(slot), self._graph.assembly.ports
+        raised = [it for it in made.weights if self._computed(it, MOST_STAGES, False)[-1][1] >= ACTIVE]
+        if not raised or possible[-1][1] >= ACTIVE:
+            return ""
+        offset = f" and an offset of {made.offset:g}" * bool(made.offset)
+        return f"its wire from {ports[raised[0]].info.name} has a factor of {made.weights[raised[0]]:g}{offset}"
 
     def stops(self, slot: int) -> list[Stop]:
         if not (shown := self._shown(slot)):

@@ -63,6 +63,7 @@ class RangeCause(Struct, frozen=True):
 
     output: str  # with its place
     is_command: bool
+    wire: str = ""  # the factor or the offset that keeps the port from rising with a flag
 
 
 class Stop(Struct, frozen=True):

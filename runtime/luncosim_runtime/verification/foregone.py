@@ -45,7 +45,9 @@ class Foregone:
         has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
         if has_real_side and not _sat_on_an_end(watch.clause, verdict, found.possible):
             return ""
-        if event := probe.measure.event:
+        if (event := probe.measure.event) and found.cause.wire:
+            return f"{event} could not come in any run, as {found.cause.wire}; the trigger must reach {ACTIVE}"
+        if event:
             return f"{event} could not come in any run, by the equation of {found.cause.output}; mend its condition"
         values = self._in_words(probe, found.possible)
         what = f"{probe.measure.key} is {values} in any run, by the equation of {found.cause.output}"

@@ -13,7 +13,7 @@ from luncosim_runtime.modelica.checks.formulas import formulas
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
-from luncosim_runtime.modelica.checks.usage import absolute_zeros, derives, gates, unused
+from luncosim_runtime.modelica.checks.usage import absolute_zeros, derives, gates, left_out, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
@@ -41,7 +41,7 @@ def with_findings(program: Program, model: Model) -> Program:
         equations=replace(pack(stated.of_model, differences), rescaled=rescalings(stated.of_model, differences)),
         feeds=feeds(model.context.flat),
         extras=extras(model.context.flat),
-        derives=derives(program, reach),
+        derives=left_out(program, model.context.flat) | derives(program, reach),
         only_defaults=reach.only_defaults(),
         unused=idle,
         gates=gates(model.context.flat),

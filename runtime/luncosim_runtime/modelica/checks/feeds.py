@@ -1,7 +1,7 @@
 """Which variables each input of a model can change. It errs towards more."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from casadi import SX
 
@@ -17,23 +17,33 @@ def feeds(flat: Flat) -> dict[str, tuple[str, ...]]:
     """Left out are the inputs that reach every variable, or that may stop the run."""
     if not 0 < len(flat.inputs) <= _MOST_INPUTS or not flat.outputs[1:]:
         return {}
-    leads: dict[_Node, list[_Node]] = defaultdict(list)
-    for source, sink in (*_assignments(flat), *_equations(flat)):
-        leads[source].append(sink)
-    stops = keys_in(*(it.active for it in flat.checks))
-    outputs = [(name.name, keys_in(value)) for name, value in flat.outputs]
+    leads, stops = Leads(flat), keys_in(*(it.active for it in flat.checks))
     found = {}
     for name, symbol in flat.inputs:
-        pending: list[_Node] = [key(symbol)]
-        reached = set(pending)
-        while pending:
-            fresh = set(leads[pending.pop()]) - reached
-            reached |= fresh
-            pending += fresh
-        fed = tuple(output for output, symbols in outputs if not reached.isdisjoint(symbols))
-        if len(fed) < len(outputs) and reached.isdisjoint(stops):
+        fed = leads.outputs(reached := leads.reached([key(symbol)]))
+        if len(fed) < len(flat.outputs) and reached.isdisjoint(stops):
             found[name.name] = fed
     return found
+
+
+class Leads:
+    def __init__(self, flat: Flat) -> None:
+        self._sinks: dict[_Node, list[_Node]] = defaultdict(list)
+        for source, sink in (*_assignments(flat), *_equations(flat)):
+            self._sinks[source].append(sink)
+        self._outputs = [(name.name, keys_in(value)) for name, value in flat.outputs]
+
+    def reached(self, symbols: Iterable[int]) -> set[_Node]:
+        pending: list[_Node] = [*symbols]
+        reached = set(pending)
+        while pending:
+            fresh = set(self._sinks[pending.pop()]) - reached
+            reached |= fresh
+            pending += fresh
+        return reached
+
+    def outputs(self, reached: set[_Node]) -> tuple[str, ...]:
+        return tuple(output for output, symbols in self._outputs if not reached.isdisjoint(symbols))
 
 
 def _assignments(flat: Flat) -> Iterator[tuple[_Node, _Node]]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 import casadi as ca
 
 from luncosim_core.diagnostics import Diagnostic, error
+from luncosim_runtime.modelica.checks.feeds import Leads
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.instances import Component
@@ -16,6 +17,7 @@ from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
 from luncosim_runtime.modelica.units.terms import Variable
 
+_MOST_EQUATIONS = 500  # each value costs a walk through them
 _MOST_ROWS = 64  # that use an input, if its gates are to be sought
 
 
@@ -34,6 +36,27 @@ def derives(program: Program, reach: Reach) -> dict[str, tuple[str, ...]]:
     for parameter in reach.only_derives:
         results = tuple(sorted(name for it in reach.derived(parameter) for name in names[it.path]))
         found |= dict.fromkeys(names[parameter.path], results)
+    return found
+
+
+def left_out(program: Program, flat: Flat) -> dict[str, tuple[str, ...]]:
+    """For each parameter or input that only goes into local terms which no equation takes up, those terms.
+
+    A variable that follows a state or the time shows something of the run, and is no such term.
+    """
+    roles = {it.name: it.role for it in program.declared}
+    given = [*flat.inputs, *((it.name, it.symbol) for it in flat.parameters)]
+    if "output" not in roles.values() or "local" not in roles.values() or len(flat.equations) > _MOST_EQUATIONS:
+        return {}
+    leads, states = Leads(flat), (flat.unknowns[at].symbol for at in flat.derivative_of)
+    moving = leads.reached(map(key, (flat.time, *states, *(it.pre for it in flat.discretes if it.kind == "variable"))))
+    terms = {it for it, role in roles.items() if role == "local" and "." not in it} - set(leads.outputs(moving))
+    used = moving.union(keys_in(*(it.active for it in flat.checks)))
+    found = {}
+    for name, symbol in given if terms else ():
+        fed = leads.outputs(reached := leads.reached([key(symbol)]))
+        if fed and terms.issuperset(fed) and reached.isdisjoint(used):
+            found[name.name] = (*fed, *(it.name for it, own in given if key(own) in reached and it is not name))
     return found
 
 

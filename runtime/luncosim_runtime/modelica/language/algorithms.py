@@ -25,6 +25,7 @@ from luncosim_runtime.modelica.language.tensors import (
     stack,
 )
 from luncosim_runtime.modelica.language.variables import FIXED, settled, settled_item, value_of
+from luncosim_runtime.modelica.language.writes import Writes
 
 MAX_VARYING_PASSES = 64  # of a loop whose end is not known until the model runs
 MAX_PASSES = 100_000
@@ -59,10 +60,12 @@ class Algorithm:
         """The scope's frame holds the variables that may be assigned. `results` are all the outputs of a call."""
         self._results, self._scope = results, scope
         self._left: dict[str, list[_Path]] = {"return": []} if scope.depth else {}
+        self._writes = Writes(scope)
         self.fired: list[tuple[whens.Branch, Frame]] = []  # each branch of a `when`, and what it assigns
 
     def run(self, body: s.Body) -> Frame:
         last = self._block(body, _Path(self._scope))
+        self._writes.finish()
         whole = self._merged([*self._left.get("return", ()), last], _Path(self._scope))
         assert whole
         return whole.frame
@@ -79,6 +82,12 @@ class Algorithm:
         return path
 
     def _statement(self, node: s.Node, path: _Path) -> _Path | None:
+        if isinstance(node, s.Equality):
+            self._writes.write(node, path.condition)
+        elif isinstance(node, s.Call):
+            self._writes.read(node)
+        elif isinstance(node, s.Leave):
+            self._writes.finish()
         match node:
             case s.Equality(left=s.Outputs() as targets, right=s.Call() as call):
                 for target, value in paired(targets, self._results(call, path.scope)):
@@ -107,11 +116,18 @@ class Algorithm:
         condition = condition_of(test, path.scope)
         if test.at.source.is_standard or not path.scope.depth:
             condition = settled_item(condition, path.scope.context)
+        self._writes.read(test)
+        path.scope.note_test(test.at, condition)
         if type(condition) is not SX:
-            return self._block(body, path) if condition else self._branch(rest, otherwise, path)
+            for it in (*body, *otherwise, *(part for own, each in rest for part in (own, *each))):
+                self._writes.read(it)  # with other parameters it may
+            with self._writes.block(is_optional=True):
+                return self._block(body, path) if condition else self._branch(rest, otherwise, path)
         exits = sum(map(len, self._left.values()))
-        then = self._block(body, path.only_if(condition))
-        other = self._branch(rest, otherwise, path.only_if(negate(condition)))
+        with self._writes.block(is_optional=False):
+            then = self._block(body, path.only_if(condition))
+        with self._writes.block(is_optional=False):
+            other = self._branch(rest, otherwise, path.only_if(negate(condition)))
         if then is None or other is None:
             return then or other
         frame = _selected(condition, then.frame, other.frame)
@@ -136,7 +152,10 @@ class Algorithm:
         path: _Path | None = start
         is_while = isinstance(node, s.While)
         body = (replace(node, indices=node.indices[1:]),) if isinstance(node, s.For) and node.indices[1:] else node.body
+        self._writes.finish()  # the loop may make no pass
         for number, (inside, index) in enumerate(_passes(node, start.scope)):
+            if is_while:
+                self._writes.finish()
             if path is None:
                 break
             indices, events = {**start.scope.indices, **index}, start.scope.events and not is_while
@@ -167,7 +186,9 @@ class Algorithm:
             )
         outcomes = []
         for branch, body, scope in whens.branches(node, path.scope):
-            after = self._block(body, _Path(replace(scope, frame=dict(path.frame)), branch.active))
+            self._writes.read(node.branches[len(outcomes)][0])
+            with self._writes.block(is_optional=False):
+                after = self._block(body, _Path(replace(scope, frame=dict(path.frame)), branch.active))
             if after is None:
                 raise MistakeError("a `when` cannot be left by `break`", "remove it")
             outcomes.append((branch.active, after.frame))

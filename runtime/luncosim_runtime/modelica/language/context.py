@@ -13,12 +13,14 @@ from luncosim_core.diagnostics import InputError, Location
 from luncosim_runtime.modelica.language import syntax as s
 from luncosim_runtime.modelica.language.clocks.uses import Use
 from luncosim_runtime.modelica.language.instances import Component, Instance, Layer
-from luncosim_runtime.modelica.language.scalars import Scalar, both, is_false, subtract, symbolic
+from luncosim_runtime.modelica.language.scalars import Scalar, both, is_false, negate, subtract, symbolic
 from luncosim_runtime.modelica.language.tensors import Item, MistakeError, Shape, Tensor, Type, UnsupportedError
-from luncosim_runtime.modelica.program import ActionKind
-from luncosim_runtime.modelica.translate.flat import Check, Flat
+from luncosim_runtime.modelica.program import ActionKind, Named
+from luncosim_runtime.modelica.translate.flat import Branch, Check, Flat
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
-from luncosim_runtime.modelica.translate.symbolic import keys_in
+from luncosim_runtime.modelica.translate.symbolic import FALSE, TRUE, keys_in
+
+NEVER_RUNS = "the branch on `{}` can never run"
 
 Frame = dict[Component, Tensor]
 
@@ -89,12 +91,31 @@ class Scope(Struct, frozen=True):
     depth: int = 0  # of calls
     end: Tensor | None = None  # in a subscript
     caller: s.Span | None = None  # the outermost call
+    path: Scalar = 1  # the part of the guard that lies inside the present call
 
     def value(self, expression: s.Expression) -> Tensor:
         return self.context.evaluate(expression, self)
 
     def only_if(self, condition: Scalar) -> "Scope":
-        return replace(self, guard=both(self.guard, condition))
+        return replace(self, guard=both(self.guard, condition), path=both(self.path, condition))
+
+    def note_branch(self, what: str, at: s.Span, taken: Scalar, alone: Scalar | None = None) -> None:
+        """`what` is said of the text if `taken` can never hold. One that is a number was decided by parameters."""
+        if not at.source.is_standard:
+            own = symbolic(alone) if self.depth and alone is not None else None
+            name = Named(what.format(at.text), at.source.locate(at.start, with_column=True))
+            self.context.flat.branches.append(Branch(name, taken if type(taken) is SX else TRUE, own, []))
+
+    def note_dead(self, what: str, at: s.Span) -> None:
+        if not at.source.is_standard:
+            self.context.flat.branches.append(Branch(Named(what.format(at.text), at.location), FALSE, None, []))
+
+    def note_test(self, at: s.Span, condition: Scalar) -> None:
+        """Of an `if` or an `elseif`. An `else` may be there only because the language asks for one."""
+        if not at.source.is_standard and (type(condition) is SX or not self.depth):
+            self.note_branch(NEVER_RUNS, at, both(self.path, condition), condition)
+            if not self.depth:
+                self.note_branch("the condition `{}` always holds", at, negate(condition))
 
     def check(self, active: Scalar, message: Sequence[Any], at: s.Span, kind: ActionKind = "error") -> None:
         if not is_false(active := both(self.guard, active)):

@@ -56,11 +56,13 @@ class Equations:
         scope = Scope(self._context, component.layer)
         own = value_of(component, scope)
         if not self._context.state(component).is_port:
+            first, known = len(self._context.flat.branches), len(self.pairs)
             value = fitted(component, bound(modifier, scope), own.shape, modifier.at)
             is_default = component.causality == "input" and modifier.origin is component.declaration.at
             self.pairs += [
                 Pair(*it, own.type, modifier.at, is_default) for it in zip(own.items, value.items, strict=True)
             ]
+            self._note_results(first, self.pairs[known:])
 
     def add(self, section: s.Section, scope: Scope) -> None:
         if section.is_initial:
@@ -83,13 +85,22 @@ class Equations:
         found: list[Pair] = []
         for node in body:
             try:
-                found += self._equation(node, scope)
+                first = len(self._context.flat.branches)
+                found += (pairs := self._equation(node, scope))
+                self._note_results(first, pairs)
             except MistakeError as mistake:
                 raise located(mistake, node.at.location) from None
             except UndefinedStringError:
                 if not (isinstance(node, s.Equality) and self._define_string(node, scope)):
                     self._waiting.append((node, scope))
         return found
+
+    def _note_results(self, first: int, pairs: Sequence[Pair]) -> None:
+        """Those are what the branches from that one on decide, unless an equation further in has claimed them."""
+        if unclaimed := [it for it in self._context.flat.branches[first:] if not it.decides]:
+            sides = [it.left if type(it.left) is SX else it.residual for it in pairs]
+            for it in unclaimed:
+                it.decides.extend(sides)
 
     def _equation(self, node: s.Node, scope: Scope) -> list[Pair]:
         match node:
@@ -147,6 +158,7 @@ class Equations:
             return self._body(otherwise, scope)
         (test, body), *rest = branches
         condition = settled_item(condition_of(test, scope), self._context)
+        scope.note_test(test.at, condition)
         if type(condition) is not SX:
             return self._body(body, scope) if condition else self._branch(rest, otherwise, scope)
         then = self._body(body, scope.only_if(condition))
@@ -166,6 +178,7 @@ class Equations:
             add_when(clock, [side for it in pairs for side in (it.left, it.right)], scope, node.at)
             return pairs
         made: list[tuple[SX, dict[int, Pair]]] = []
+        known = len(self._context.flat.branches)
         for branch, body, inside in whens.branches(node, scope):
             self.branches.append(branch)
             pairs = self._body(body, inside)
@@ -173,6 +186,7 @@ class Equations:
             if len(made[-1][1]) < len(pairs) or made[-1][1].keys() != made[0][1].keys():
                 what = "each branch of a `when` must assign the same variables, once each"
                 raise invalid(what, "add `x = pre(x)` for one that stays", branch.at.location)
+        self._note_results(known, list(made[0][1].values()))
         for symbol, first in made[0][1].items():
             component, at = self._context.owners[symbol]
             definition = pre_of(component, self._context).items[at]
@@ -223,6 +237,7 @@ class Equations:
                 blank = scalar(type_of(component), "" if component.primitive == "String" else 0)
                 frame[component] = attribute(component, "start", context) or blank.repeated(shape_of(component, scope))
         algorithm = Algorithm(functions.results, replace(scope, frame=dict(frame)))
+        known, results = len(context.flat.branches), list[Pair]()
         final = algorithm.run(section.body)
         self.branches += [branch for branch, _ in algorithm.fired]
         for branch, assigned in reversed(algorithm.fired):
@@ -235,12 +250,14 @@ class Equations:
                 continue
             own = symbols_of(component, context)
             for pair in _pairs(own, final[component], section.at):
+                results.append(pair)
                 if section.is_initial:
                     self.initial.append(pair)
                 elif component in discrete:
                     self._define(pair)
                 else:
                     self.pairs.append(pair)
+        self._note_results(known, results)
 
     def _assigned(self, body: s.Body, scope: Scope, is_sampled: bool) -> Iterator[tuple[Component, bool]]:
         """Each with whether that is in a `when`. To assign one element is to decide the whole array."""

@@ -67,15 +67,27 @@ def _binary(node: s.Binary, scope: Scope) -> Tensor:
             "Boolean", switches.relation(sign, left.item, right.item, scope, node.at) if type(live) is SX else live
         )
     result = operators.binary(sign, left, right)
+    if sign in ("-", "/") and _cancels(node) and any(type(it) is SX for it in right.items):
+        scope.note_dead("in `{}` a value cancels itself", node.at)
     if sign in ("/", "./") and any(map(is_false, right.items)) and not node.at.source.is_standard:
         scope.check(1, [f"{node.at.text} divides by zero"], node.at)
     return result
+
+
+def _cancels(node: s.Binary) -> bool:
+    """Whether what it takes away, or divides by, is also the last term or factor before it."""
+    left, right = node.left, node.right
+    if isinstance(left, s.Binary) and left.operator == {"-": "+", "/": "*"}[node.operator]:
+        left = left.right
+    is_named = isinstance(left, s.Name) and isinstance(right, s.Name)
+    return is_named and left.at.text == right.at.text and not left.at.text.endswith("...")
 
 
 def _conditional(node: s.Conditional, scope: Scope) -> Tensor:
     condition = condition_of(node.condition, scope)
     if type(condition) is SX and _decides_structure(node, condition, scope):
         condition = settled_item(condition, scope.context)
+    scope.note_test(node.condition.at, condition)
     if type(condition) is SX:
         checks = len(scope.context.flat.checks)
         try:

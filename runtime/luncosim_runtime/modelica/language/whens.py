@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_runtime.modelica.language import syntax as s
-from luncosim_runtime.modelica.language.context import Context, Scope, locating
+from luncosim_runtime.modelica.language.context import NEVER_RUNS, Context, Scope, locating
 from luncosim_runtime.modelica.language.operators import RELATIONS
 from luncosim_runtime.modelica.language.scalars import Scalar, any_of, both, choose, either, negate, symbolic
 from luncosim_runtime.modelica.language.switches import named
@@ -53,6 +53,7 @@ def branches(node: s.When, scope: Scope) -> Iterator[tuple[Branch, s.Body, Scope
         can_miss = any(key(it) != key(initial) and key(it) not in context.samples for it in levels)
         level = any_of(value.items)
         branch = Branch(active, level, held, started, condition.at, bool(value.shape), can_miss)
+        scope.note_branch(NEVER_RUNS, condition.at, 1 if active.is_constant() else active)
         yield branch, body, replace(scope.only_if(active), events=False, momentary=True)
         started, fired, held = either(started, at_start), either(fired, edge), either(held, level)
 

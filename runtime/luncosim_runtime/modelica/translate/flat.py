@@ -70,6 +70,15 @@ class Check(Struct, frozen=True, eq=False):
     bounded: str = ""  # the input whose bounds it checks
 
 
+class Branch(Struct, frozen=True, eq=False):
+    """One use of a part of the user's text that is meant to act at some time."""
+
+    name: Named  # what to say if it never can
+    taken: SX
+    alone: SX | None  # in a function, its own test: if that cannot hold, it only guards against other arguments
+    decides: list[SX]  # the sides of the equations that it is in
+
+
 class Delay(Struct, frozen=True, eq=False):
     name: Named
     symbol: SX
@@ -115,6 +124,7 @@ class Flat:
     reinits: list[tuple[SX, SX, SX, Location]] = field(default_factory=list)  # state, when, value
     limits: list[tuple[SX, SX]] = field(default_factory=list)  # `pre` of a continuous variable, and the variable
     next_samples: list[SX] = field(default_factory=list)
+    branches: list[Branch] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     delays: list[Delay] = field(default_factory=list)
     aliases: list[tuple[SX, SX]] = field(default_factory=list)  # unknowns that were removed, and what each equals

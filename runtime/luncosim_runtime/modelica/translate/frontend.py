@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_runtime.modelica.checks import unit_errors_of_refused, with_findings
+from luncosim_runtime.modelica.checks.branches import dead_parts
 from luncosim_runtime.modelica.compiler import Outcome
 from luncosim_runtime.modelica.language.causes import likely_causes
 from luncosim_runtime.modelica.language.flatten import flatten, instantiate
 from luncosim_runtime.modelica.language.library import Library
 from luncosim_runtime.modelica.language.main_class import main_class
-from luncosim_runtime.modelica.model import ModelSource
+from luncosim_runtime.modelica.model import CompiledModel, ModelSource
 from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.modelica.translate.kernels import build_program
@@ -41,6 +42,8 @@ def _compile(library: Library, class_name: str, modification: str) -> Program | 
     try:
         model = instantiate(library, class_name, modification, library.read_data)
         program = with_findings(build_program(flatten(model)), model)
+        if (flat := model.context.flat).branches:
+            program = replace(program, dead_parts=tuple(dead_parts(flat, CompiledModel(program, library.paths))))
     except InputError as problem:
         return [*problem.diagnostics, *(unit_errors_of_refused(model) if model else ())]
     except Exception as problem:
