@@ -11,7 +11,7 @@ HEAD = """model M parameter Real lo = 1, hi = 2, last = 7; parameter Boolean on 
   function shadowed input Real v; output Real w;
   algorithm w := if v > 1 then 1 elseif v > 2 then 2 else 0; end shadowed;
   function guarded input Real v; output Real w; algorithm if v < 0 then w := 0; else w := v; end if; end guarded;
-  Real x(start = 0, fixed = true), size = abs(x);"""
+  Real x(start = 0, fixed = true), size = abs(x), twice[2], once[2], late, table[3] = {x, 1, 2};"""
 DEAD = [
     "equation when time > 5 then y = lo; elsewhen time > 5 then y = hi; end when;",
     "equation when x > 5 and x < 3 then y = hi; end when;",
@@ -28,8 +28,18 @@ DEAD = [
     "algorithm y := 0; if x > 2 then y := hi; end if; if x > 1 then y := lo; end if;",
     "algorithm y := 0; for i in 1:3 loop y := i * x; end for;",
     "algorithm when x > 1 then y := hi; end when; when x > 1 then y := lo; end when;",
+    "algorithm y := lo; for i in 3:1 loop y := y + hi; end for;",
+    "equation y = sum(table[1] for i in 1:3);",
+    "equation y = if x > 1 then lo else lo;",
+    "equation der(y) = 1; when x > 3 then reinit(y, hi); end when; when x > 3 then reinit(y, lo); end when;",
+    "algorithm twice[1] := hi; twice[2] := x; twice[1] := lo; equation y = twice[1];",
+    "algorithm y := lo + late; late := hi;",
 ]
 SOUND = [
+    "algorithm y := lo; for i in 3:-1:1 loop y := y + hi; end for;",
+    "equation y = sum(table[i] for i in 1:3) + sum(x for i in 1:3);",
+    "equation der(y) = 1; when x > 3 then reinit(y, hi); end when; when x > 4 then reinit(y, lo); end when;",
+    "algorithm once[1] := hi; once[2] := x; y := once[1] + once[2];",
     "equation when time > 10 then y = lo; elsewhen time > 5 then y = hi; end when;",
     "equation when initial() then y = lo; elsewhen sample(0, 1) then y = hi; end when;",
     "equation y = if x < 0 then lo elseif x >= 0 then hi else 0;",

@@ -16,7 +16,7 @@ from luncosim_runtime.modelica.language.connections import is_wiring, named_elem
 from luncosim_runtime.modelica.language.context import Context, Frame, Pair, Scope, located, locating
 from luncosim_runtime.modelica.language.dynamic import pre_of
 from luncosim_runtime.modelica.language.instances import Class, Component
-from luncosim_runtime.modelica.language.scalars import Scalar, choose, negate, symbolic
+from luncosim_runtime.modelica.language.scalars import Scalar, both, choose, either, negate, symbolic
 from luncosim_runtime.modelica.language.tensors import MistakeError, Tensor, Text, check_shapes, common_type, scalar
 from luncosim_runtime.modelica.language.variables import (
     FIXED,
@@ -34,6 +34,7 @@ from luncosim_runtime.modelica.language.variables import (
     type_of,
     value_of,
 )
+from luncosim_runtime.modelica.language.writes import early_reads
 from luncosim_runtime.modelica.translate.latches import Assignment
 from luncosim_runtime.modelica.translate.refusals import invalid, unsupported
 from luncosim_runtime.modelica.translate.symbolic import key
@@ -216,6 +217,9 @@ class Equations:
         for pair in _pairs(state, value, node.at):
             if type(pair.left) is not SX or key(pair.left) not in self._context.continuous:
                 raise MistakeError("`reinit` sets a Real state", "assign the variable instead")
+            for other in (when for it, when, *_ in flat.reinits if key(it) == key(pair.left)):
+                apart = either(both(scope.guard, negate(other)), both(other, negate(scope.guard)))
+                scope.note_branch("`{}` always comes with another `reinit` of that state", node.at, apart)
             flat.reinits.append((pair.left, symbolic(scope.guard), symbolic(pair.right), node.at.location))
 
     def _algorithm(self, section: s.Section, scope: Scope) -> None:
@@ -238,6 +242,9 @@ class Equations:
                 frame[component] = attribute(component, "start", context) or blank.repeated(shape_of(component, scope))
         algorithm = Algorithm(functions.results, replace(scope, frame=dict(frame)))
         known, results = len(context.flat.branches), list[Pair]()
+        fresh = {it.name for it in targets if it not in discrete and it.owner is scope.layer.instance}
+        for node in early_reads(section.body, fresh):
+            scope.note_dead("`{}` reads a variable before it is assigned, and so gets its start value", node.at)
         final = algorithm.run(section.body)
         self.branches += [branch for branch, _ in algorithm.fired]
         for branch, assigned in reversed(algorithm.fired):

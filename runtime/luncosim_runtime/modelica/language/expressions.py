@@ -79,6 +79,10 @@ def _cancels(node: s.Binary) -> bool:
     left, right = node.left, node.right
     if isinstance(left, s.Binary) and left.operator == {"-": "+", "/": "*"}[node.operator]:
         left = left.right
+    return _are_one_name(left, right)
+
+
+def _are_one_name(left: s.Expression, right: s.Expression) -> bool:
     is_named = isinstance(left, s.Name) and isinstance(right, s.Name)
     return is_named and left.at.text == right.at.text and not left.at.text.endswith("...")
 
@@ -88,6 +92,8 @@ def _conditional(node: s.Conditional, scope: Scope) -> Tensor:
     if type(condition) is SX and _decides_structure(node, condition, scope):
         condition = settled_item(condition, scope.context)
     scope.note_test(node.condition.at, condition)
+    if type(condition) is SX and node.at.text.startswith("if") and _are_one_name(node.then, node.otherwise):
+        scope.note_dead("both branches of `{}` are the same", node.at)
     if type(condition) is SX:
         checks = len(scope.context.flat.checks)
         try:
@@ -123,6 +129,8 @@ def _matrix(node: s.Matrix, scope: Scope) -> Tensor:
 def _comprehension(node: s.Comprehension, scope: Scope, depth: int = 0) -> Tensor:
     """In an array the last index gives the first dimension. In a sum it makes no difference."""
     if depth == len(node.indices):
+        if node.is_reduction and not node.at.source.is_standard and _ignores_an_index(node):
+            scope.note_dead("`{}` does not use its index", node.at)
         return scope.value(node.body)
     index = node.indices[-1 - depth]
     inside = (
@@ -132,6 +140,16 @@ def _comprehension(node: s.Comprehension, scope: Scope, depth: int = 0) -> Tenso
     if node.is_reduction and depth + 1 < len(node.indices):  # an inner range may depend on an outer index
         parts = [row for part in parts for row in part.rows()]
     return stack(parts, (len(parts),), "Integer")
+
+
+@cache
+def _ignores_an_index(node: s.Comprehension) -> bool:
+    """While it reads an array. An inner range may be what uses the index."""
+    names = [it for it in s.descendants((node.body, node.indices)) if isinstance(it, s.Name)]
+    is_unused = not {it.parts[0].name for it in names}.issuperset(it.name for it in node.indices)
+    return is_unused and any(
+        part.subscripts for it in s.descendants(node.body) if isinstance(it, s.Name) for part in it.parts
+    )
 
 
 def _call(node: s.Call, scope: Scope) -> Tensor:

@@ -44,7 +44,14 @@ def values_of(index: s.Index, body: object, scope: Scope) -> list[Tensor]:
         values = scope.value(index.range)
     if values is None or len(values.shape) != 1:
         raise MistakeError(f"{index.name} must run over a vector", "give it a range")
+    if not values.items and isinstance(index.range, s.Range) and _counts_down(index.range):
+        scope.note_dead("the loop over `{}` has no step of -1, and so makes no pass", index.range.at)
     return values.rows()
+
+
+def _counts_down(node: s.Range) -> bool:
+    """Any other range that is empty may be so by a parameter's value."""
+    return node.step is None and isinstance(node.last, s.Constant) and node.last.value == 1
 
 
 def _implicit(word: str, body: object, scope: Scope) -> Tensor | None:

@@ -1,6 +1,6 @@
 """Follows an algorithm's assignments until they are read, to find those that a later one always replaces."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -45,11 +45,14 @@ class Writes:
         if node.at.source.is_standard:
             return
         self.read(node.right)
-        if not isinstance(target, s.Name) or target.parts[1:] or target.parts[0].subscripts:
+        if not isinstance(target, s.Name) or target.parts[1:] or _names(target) != {target.dotted}:
             self.read(target)
             return
         kept = [_Write(node, self._blocks, condition)]
         for it in self._unread.get(target.dotted, ()):
+            if target.parts[0].subscripts and it.node.left.at.text != target.at.text:
+                kept.append(it)
+                continue
             is_around = it.blocks == self._blocks[: len(it.blocks)]
             is_default = is_around and (it.blocks != self._blocks or isinstance(it.node.right, s.Constant))
             if is_default or any(own.is_optional and own not in it.blocks for own in self._blocks):
@@ -68,6 +71,18 @@ class Writes:
     def _settle(self, name: str) -> None:
         for it in self._unread.pop(name, ()):
             self._scope.note_branch(_LOST, it.node.at, it.lasts)
+
+
+def early_reads(body: s.Body, names: Collection[str]) -> Iterator[s.Node]:
+    """The assignments that read one of those variables before any statement has given it a value."""
+    unset = set(names)
+    for node in body:
+        parts = s.descendants(node)
+        unset -= {name for it in parts if isinstance(it, s.Equality) for name in _names(it.left)}
+        # A call may be `der` or `size`, which need no value.
+        is_plain = isinstance(node, s.Equality) and not any(isinstance(it, s.Call | s.Comprehension) for it in parts)
+        if is_plain and not unset.isdisjoint(_names(node)):
+            yield node
 
 
 @lru_cache(maxsize=4096)
