@@ -32,7 +32,7 @@ DEAD = [
     "equation y = sum(table[1] for i in 1:3);",
     "equation y = if x > 1 then lo else lo;",
     "equation der(y) = 1; when x > 3 then reinit(y, hi); end when; when x > 3 then reinit(y, lo); end when;",
-    "algorithm twice[1] := hi; twice[2] := x; twice[1] := lo; equation y = twice[1];",
+    "algorithm twice[1] := hi; twice[2] := x * x; twice[1] := lo; equation y = twice[1];",
     "algorithm y := lo + late; late := hi;",
 ]
 SOUND = [

@@ -184,7 +184,7 @@ class Algorithm:
             raise MistakeError(
                 "a `when` cannot stand here", "move it out of the function, `if`, `when` or initial section"
             )
-        outcomes = []
+        outcomes: list[tuple[SX, Frame]] = []
         for branch, body, scope in whens.branches(node, path.scope):
             self._writes.read(node.branches[len(outcomes)][0])
             with self._writes.block(is_optional=False):

@@ -217,9 +217,11 @@ class Equations:
         for pair in _pairs(state, value, node.at):
             if type(pair.left) is not SX or key(pair.left) not in self._context.continuous:
                 raise MistakeError("`reinit` sets a Real state", "assign the variable instead")
+            first = len(flat.branches)
             for other in (when for it, when, *_ in flat.reinits if key(it) == key(pair.left)):
                 apart = either(both(scope.guard, negate(other)), both(other, negate(scope.guard)))
                 scope.note_branch("`{}` always comes with another `reinit` of that state", node.at, apart)
+            self._note_results(first, [pair])
             flat.reinits.append((pair.left, symbolic(scope.guard), symbolic(pair.right), node.at.location))
 
     def _algorithm(self, section: s.Section, scope: Scope) -> None:
