@@ -61,8 +61,8 @@ def check(result, reason):
         (f"repeat(6 / 10, {OTHER})", ""),
         (f"let all = []; for i in 0..6 / 10 {{ all.push({ON}) }} seq(all)", "has no steps in seq"),
         (f"if dt() > 1.0 {{ {ON} }} else {{ seq([]) }}", ""),
-        (f"seq([wait(0.2), {ON}, {OFF}])", "took back"),
-        (f"forever(seq([{ON}, {OFF}]))", ""),
+        (f"seq([wait(0.2), {ON}, {OFF}])", "overwrote it"),
+        (f"forever(seq([{ON}, {OFF}]))", "overwrote it"),
     ],
 )
 def test_steps_that_never_drove_the_load(tmp_path, tree, reason):

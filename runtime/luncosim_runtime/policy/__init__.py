@@ -11,7 +11,8 @@ usage, lint, events             what a script's text shows: its calls, its mista
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
 dead_code, given                conditions that never hold; the values that a variable is ever given
 resets, keys                    counters and timers that start again before their test; keys that a map nearly has
-overwrites                      the readings that are stored on the way to a verdict
+overwrites, dead_stores         the readings that are stored on the way to a verdict; values that nothing reads
+dropped, guards                 commands that were overwritten within their tick; the conditions that a call is under
 slips, uncalled, verdicts       other slips of its text; functions that never run; a verdict that could not fail
 grounds, idle_checks            what a PASS rests on; checks that could not fail, or were never made
 transcript, replay              what a finer run told a script; the script run again on that, distorted

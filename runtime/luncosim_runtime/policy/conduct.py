@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.ports import PortTable
+from luncosim_runtime.policy.dropped import Dropped
 from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.rivals import Rivals
 from luncosim_runtime.scene.mechanics import Vector
@@ -27,7 +28,7 @@ class Conduct:
         *("parameters_missed", "heard", "missed", "failures", "answered", "changed", "taken_back"),
         *("rivals", "unreachable", "shortest_wait", "_lone", "_last_set", "set_at_start", "first_changed"),
         *("worst_checked", "unreached", "under_way", "stayed_at", "activity_ends", "stands", "visits", "taken"),
-        "grounds",
+        *("grounds", "dropped"),
     )
 
     def __init__(self) -> None:
@@ -51,6 +52,7 @@ class Conduct:
         self.first_changed: dict[int, int] = {}
         self.taken_back: Counter[int] = Counter()  # on how many ticks each was changed and then changed back
         self.rivals = Rivals()
+        self.dropped = Dropped()
         self.unreachable: list[str] = []  # the steps of tasks that can never run
         self.shortest_wait = math.inf  # in seconds, of those above zero
         self.unreached: set[tuple[str, str]] = set()  # each vehicle and goal of a drive that has begun

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from luncosim_core.diagnostics import Location
 from luncosim_core.spelling import misspelt
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.dead_stores import dead_stores
 from luncosim_runtime.policy.given import LEAVE_ALONE, Given, Holders, is_call
 from luncosim_runtime.policy.keys import misspelt_keys
 from luncosim_runtime.policy.resets import resets
@@ -57,7 +58,7 @@ def dead_code(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[tuple[str, Locati
     """Of a script and its modules. A module may serve other scripts, which give it other values."""
     holders = Holders(scripts)
     paths = (it for script in scripts for it in _Paths(script, holders, is_module=script is not scripts[0]).found)
-    return *paths, *resets(scripts[0], holders), *misspelt_keys(scripts[0], holders)
+    return *paths, *resets(scripts[0], holders), *misspelt_keys(scripts[0], holders), *dead_stores(scripts)
 
 
 @lru_cache(maxsize=64)

@@ -19,6 +19,8 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.syntax.program import ParsedScript
 
 PROGRAM = "rhai_program"  # among the globals of compiled code
+Stack = tuple[tuple[ParsedScript, Location], ...]
+_MOST_HOST_FRAMES = 10  # between two of a script's
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "!in")
 
 
@@ -72,6 +74,17 @@ def place_of_running_call() -> Location:
         frame = frame.f_back
     place: Location = frame.f_globals[SITES][frame.f_lineno][1] if frame else Location("")
     return place
+
+
+def stack_of_running_call() -> Stack:
+    """For a host function to call. The call, then those that led to it from a hook or a step."""
+    found, gap = [], 0
+    frame: FrameType | None = sys._getframe(1)
+    while frame and gap < _MOST_HOST_FRAMES:
+        if sites := frame.f_globals.get(SITES):
+            found.append((frame.f_globals[PROGRAM], sites[frame.f_lineno][1]))
+        frame, gap = frame.f_back, 0 if sites else gap + 1
+    return tuple(found)
 
 
 class _Flows:

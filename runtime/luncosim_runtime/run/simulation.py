@@ -263,6 +263,8 @@ class Simulation:
             self._piloting.tick()
         if self.failures:
             self.failures.after_scripts()
+        if world.conduct.dropped.standing:
+            world.conduct.dropped.end_tick()
         if self.table.replaced:
             world.conduct.note_writes(self.table, self.clock.tick)
         if not self.clock.tick:

@@ -67,19 +67,19 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
                 yield Undriven(why, ports, frozenset(), is_skipped=True)
         for time, at, settings in settings_after(script.parsed, world.clock.time, world.clock.tick_s):
             yield from due(f"{place(at)} waits for {time:g} s", settings)
-    # One that is set twice on every tick has a default, and then its value.
-    if ports := frozenset(slot for slot, ticks in world.conduct.taken_back.items() if ticks < now) - ever:
-        yield Undriven(
-            "a script took back a value in the tick that it set it, with no wait between", ports, frozenset()
-        )
     for slot, (loser, winner, tick) in world.conduct.rivals.found.items():
         who = f"two branches of the task of {loser}" if loser == winner else f"{loser} and {winner}"
         why = f"{who} set different values at {world.clock.time_of(tick):.6g} s"
         yield Undriven(why, frozenset([slot]), frozenset(), is_skipped=True, outcome="the first never reached")
+    for slot, value, drop in world.conduct.dropped.found(world.table):
+        by = place(drop.winner) if drop.winner else "the next step"
+        why = f"{place(drop.site[-1])} set {value:.6g} at {world.clock.time_of(drop.tick):.6g} s, and {by} overwrote it"
+        outcome = "that value never reached"
+        yield Undriven(f"{why} with no wait between", frozenset([slot]), frozenset(), is_skipped=True, outcome=outcome)
     # A flag that a script only notes down says something by staying down. To set 0 is to shed a load.
     wired = {wire.source for wire in assembly.wires}
     exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
-    exempt.update(world.conduct.taken_back)
+    exempt.update(slot for slot, ticks in world.conduct.taken_back.items() if ticks >= now)  # a default, overridden
     kept_on = {slot for slot in world.table.written if cells[slot]}
     trips = defaultdict(list)
     for it, settings in (each for script in scripts for each in settings_on_thresholds(script.parsed)):

@@ -6,6 +6,7 @@ from luncosim_core.commands import CommandError
 from luncosim_core.commands.catalogue import command_types
 from luncosim_core.readings import EventSeverity
 from luncosim_runtime.policy.foreign import DISPLAY_COMMANDS, REFUSED_COMMANDS
+from luncosim_runtime.policy.functions.entities import note_write
 from luncosim_runtime.policy.functions.rays import casting
 from luncosim_runtime.policy.functions.registry import (
     REGISTRY,
@@ -157,7 +158,7 @@ def _send(caller: Caller, name: str, parameters: dict[str, Value]) -> object:
     if name == "SetPorts" and (target := world.entity(parameters.get("target"))):
         for port, value in parameters["writes"]:
             slot = world.table.to_write(target.path, port)
-            world.conduct.rivals.note(slot, caller.path, float(value), world.clock.tick)
+            note_write(caller, slot, float(value))
     return reply
 
 

@@ -72,6 +72,8 @@ def get(caller: Caller, target: Value, key: Value) -> Value:
     if slot is not None:
         if world.clock.time <= START_S:  # not its tick, which a stride's foresight does not know
             world.conduct.read_at_start.update(sum_at(world.table.wiring.sums, slot).weights)
+        if slot in world.conduct.dropped.standing:
+            world.conduct.dropped.take(slot)
         if grounds:
             grounds.note_read(caller.path, slot, world.clock.tick, world.table.cells)
         return world.table.cells[slot]
@@ -123,12 +125,18 @@ def set_(caller: Caller, target: Value, key: Value, value: Value) -> Value:
         conduct.begin_setting(slot, tick, place_of_running_call(), is_wired=is_wired)
     if is_new and slot not in conduct.overwritten and slot not in conduct.read_at_start:
         conduct.overwrite(slot, tick, place_of_running_call())
-    conduct.rivals.note(slot, caller.path, written, tick)
+    note_write(caller, slot, written)
     try:
         table.set(slot, written)
     except PortError as problem:
         raise RhaiError(str(problem)) from None
     return True
+
+
+def note_write(caller: Caller, slot: int, value: float) -> None:
+    world = caller.world
+    world.conduct.rivals.note(slot, caller.path, value, world.clock.tick)
+    world.conduct.dropped.note(world.table, slot, caller.path, caller.hook, value, world.clock.tick)
 
 
 @host

@@ -1,0 +1,168 @@
+"""Values that are overwritten before anything reads them, and comparisons that nothing reads at all."""
+
+from collections.abc import Iterator
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.usage import HOOKS, children, walk
+from luncosim_runtime.rhai.syntax import nodes
+from luncosim_runtime.rhai.uses import DROPPED, uses_at
+
+_ORDERS = ("<", "<=", ">", ">=")
+_ACTS = ("set", "cmd", "drive", "brake", "emit", "nav_to")  # called for what they do
+_COMBINE = "combine them, as with && or +=, or remove one"
+_USE = "give it to the verdict, or remove it"
+_NEXT, _LATER, _UNREAD = "next", "later", "unread"  # overwritten in the same block; or in another; or it goes unread
+_Fates = dict[str, str]  # of the variables whose present value nothing will read
+
+
+def dead_stores(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:
+    """Of a script, whose modules may read its `this`."""
+    script = scripts[0]
+    if any(it.name == "eval" or getattr(it, "in_caller_scope", False) for it in _calls(script)):
+        return
+    own = {"call", *(it.name for each in scripts for it in each.definitions)}
+    closures = (it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Closure))
+    for function in (*script.definitions, *closures):
+        yield from _Stores(function.body, own).found
+    yield from _unread_properties(scripts)
+    yield from _unread_tests(script)
+
+
+class _Stores:
+    """Goes through one function from its end."""
+
+    def __init__(self, body: nodes.Node, own: set[str]) -> None:
+        self.found: list[tuple[str, Location]] = []
+        self._own = own
+        self._captured = _read(*(it for it in walk(body) if isinstance(it, nodes.Closure)))
+        self._back(body, {})
+
+    def _back(self, node: nodes.Node, after: _Fates) -> _Fates:
+        match node:
+            case nodes.Block():
+                declared = {it.variable.name for it in node.statements if isinstance(it, nodes.Let)}
+                fates = after | dict.fromkeys(declared, _UNREAD)
+                for statement in reversed(node.statements):
+                    fates = self._back(statement, fates)
+                return {name: _LATER if it == _NEXT else it for name, it in fates.items() if name not in declared}
+            case nodes.Let() | nodes.Assign(operator="") if name := _stored(node):
+                self._judge(name, node, after.get(name, ""))
+                return self._back(node.value, after | {name: _NEXT})
+            case nodes.Assign() if (name := _stored(node)) and after.get(name) in (_NEXT, _LATER):
+                self._judge(name, node, _NEXT)
+            case nodes.If():
+                fates = self._back(node.otherwise, after)
+                for condition, body in reversed(node.arms):
+                    arm = self._back(body, after)
+                    both = {
+                        name: _UNREAD if arm[name] == it == _UNREAD else _LATER
+                        for name, it in fates.items()
+                        if name in arm
+                    }
+                    fates = self._back(condition, both)
+                return fates
+            case nodes.For():
+                self._back(node.body, self._next_round(node))
+            case _ if not isinstance(node, nodes.Closure):
+                for part in children(node):
+                    self._back(part, {})
+        return self._unaffected(node, after)
+
+    def _unaffected(self, node: nodes.Node, fates: _Fates) -> _Fates:
+        parts = list(walk(node)) if fates else []
+        if any(isinstance(it, nodes.Jump) or (isinstance(it, nodes.Method) and it.name in self._own) for it in parts):
+            return {}
+        read = _read(node) if fates else set()
+        return {name: it for name, it in fates.items() if name not in read and name.partition(".")[0] not in read}
+
+    def _next_round(self, loop: nodes.For) -> _Fates:
+        """What every round stores over the last, of its own item."""
+        own = {loop.item.name, *(it.variable.name for it in loop.body.statements if isinstance(it, nodes.Let))}
+        stores = [it for it in loop.body.statements if isinstance(it, nodes.Assign) and not it.operator]
+        fates = {_stored(it): _LATER for it in stores if _stored(it) and own & _read(it.value)}
+        for it in loop.body.statements:
+            fates = self._unaffected(it.value if isinstance(it, nodes.Assign) and it in stores else it, fates)
+        return {name: it for name, it in fates.items() if not any(name in _read(*each.steps) for each in stores)}
+
+    def _judge(self, name: str, store: nodes.Let | nodes.Assign, fate: str) -> None:
+        if not fate or name.startswith("_") or {name, name.partition(".")[0]} & self._captured:
+            return
+        if fate == _UNREAD:
+            self.found += [(f"keeps a comparison in {name}, which nothing reads; {_USE}", store.at)] * _weighs(
+                store.value
+            )
+        elif not _is_placeholder(store, fate) and getattr(store.value, "name", "") not in _ACTS:
+            self.found.append((f"gives {name} a value that is overwritten before it is read; {_COMBINE}", store.at))
+
+
+def _is_placeholder(store: nodes.Let | nodes.Assign, fate: str) -> bool:
+    value = nodes.literal_value(store.value)
+    if isinstance(store, nodes.Let) and value is not nodes.NOT_LITERAL:
+        return fate == _LATER or type(value) is not float or value <= 0
+    return value in (None, "", [], {}) or value is True or (value == 0 and value is not False)
+
+
+def _stored(node: nodes.Node) -> str:
+    match node:
+        case nodes.Let():
+            return node.variable.name
+        case nodes.Assign(target=nodes.Name(name="this"), steps=[nodes.Property(name=name)]):
+            return f"this.{name}"
+        case nodes.Assign(steps=[]) if node.target.name != "this":
+            return node.target.name
+    return ""
+
+
+def _read(*roots: nodes.Node) -> set[str]:
+    """With `this` itself only where it is taken whole."""
+    every, names, whole = list(walk(*roots)), set[str](), set[nodes.Node]()
+    for node in every:
+        match node:
+            case (
+                nodes.Chain(root=nodes.Name(name="this") as root, steps=[nodes.Property(name=name), *_])
+                | nodes.Assign(target=nodes.Name(name="this") as root, steps=[nodes.Property(name=name), *_])
+            ):
+                names.add(f"this.{name}")
+                whole.add(root)
+    return names | {it.name for it in every if isinstance(it, nodes.Name | nodes.Call) and it not in whole}
+
+
+def _calls(script: rhai.ParsedScript) -> list[nodes.Call | nodes.Method]:
+    return [it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Call | nodes.Method)]
+
+
+def _weighs(node: nodes.Node) -> bool:
+    if not isinstance(node, nodes.Operation):
+        return False
+    last = node.terms[-1]
+    return last.operator in _ORDERS or (last.operator in ("&&", "||") and _weighs(last.operand))
+
+
+def _unread_properties(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:
+    roots = [it for script in scripts for it in (script.body, *script.definitions)]
+    read = {
+        step.name
+        for it in walk(*roots)
+        if isinstance(it, nodes.Chain)
+        for step in it.steps
+        if isinstance(step, nodes.Property)
+    }
+    for node in () if "this" in _read(*roots) else walk(*scripts[0].definitions):
+        owner, _, key = (name := _stored(node)).partition(".")
+        if isinstance(node, nodes.Assign) and owner == "this" and key not in read and _weighs(node.value):
+            yield f"keeps a comparison in {name}, which nothing reads; {_USE}", node.at
+
+
+def _unread_tests(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
+    """The calls of a function that only compares, whose result is dropped."""
+    calls = _calls(script)
+    doers = {*_ACTS, "call", "print", *(it.name for it in script.definitions)}
+    for function in (it for it in script.definitions if it.body.statements and it.name not in HOOKS):
+        *before, last = function.body.statements
+        result = last.value if isinstance(last, nodes.Jump) and last.value else last
+        acts = any(it.name in doers for it in walk(function.body) if isinstance(it, nodes.Call | nodes.Method))
+        if _weighs(result) and not acts and all(isinstance(it, nodes.Let) for it in before):
+            for call in (it for it in calls if (it.name, len(it.args)) == (function.name, len(function.parameters))):
+                if uses_at(script, call.at) == {DROPPED}:
+                    yield f"drops the result of {call.name}, which only compares; {_USE}", call.at
