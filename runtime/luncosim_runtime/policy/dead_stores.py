@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.given import is_call
+from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.usage import HOOKS, children, walk
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, uses_at
@@ -23,8 +25,10 @@ def dead_stores(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, L
         return
     own = {"call", *(it.name for each in scripts for it in each.definitions)}
     closures = (it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Closure))
-    for function in (*script.definitions, *closures):
-        yield from _Stores(function.body, own).found
+    for body in (*(it.body for it in script.definitions), *(it.body for it in closures)):
+        yield from _Stores(body, own).found
+    for function in script.definitions:
+        yield from _unread_lists(function)
     yield from _unread_properties(scripts)
     yield from _unread_tests(script)
 
@@ -42,13 +46,13 @@ class _Stores:
         match node:
             case nodes.Block():
                 declared = {it.variable.name for it in node.statements if isinstance(it, nodes.Let)}
-                fates = after | dict.fromkeys(declared, _UNREAD)
+                fates = _without(after, declared) | dict.fromkeys(declared, _UNREAD)
                 for statement in reversed(node.statements):
                     fates = self._back(statement, fates)
-                return {name: _LATER if it == _NEXT else it for name, it in fates.items() if name not in declared}
+                return {name: _LATER if it == _NEXT else it for name, it in _without(fates, declared).items()}
             case nodes.Let() | nodes.Assign(operator="") if name := _stored(node):
                 self._judge(name, node, after.get(name, ""))
-                return self._back(node.value, after | {name: _NEXT})
+                return self._back(node.value, _without(after, {name}) | {name: _NEXT})
             case nodes.Assign() if (name := _stored(node)) and after.get(name) in (_NEXT, _LATER):
                 self._judge(name, node, _NEXT)
             case nodes.If():
@@ -73,8 +77,7 @@ class _Stores:
         parts = list(walk(node)) if fates else []
         if any(isinstance(it, nodes.Jump) or (isinstance(it, nodes.Method) and it.name in self._own) for it in parts):
             return {}
-        read = _read(node) if fates else set()
-        return {name: it for name, it in fates.items() if name not in read and name.partition(".")[0] not in read}
+        return _without(fates, _read(node)) if fates else {}
 
     def _next_round(self, loop: nodes.For) -> _Fates:
         """What every round stores over the last, of its own item."""
@@ -86,7 +89,7 @@ class _Stores:
         return {name: it for name, it in fates.items() if not any(name in _read(*each.steps) for each in stores)}
 
     def _judge(self, name: str, store: nodes.Let | nodes.Assign, fate: str) -> None:
-        if not fate or name.startswith("_") or {name, name.partition(".")[0]} & self._captured:
+        if not fate or name.startswith("_") or not _without({name: fate}, self._captured):
             return
         if fate == _UNREAD:
             self.found += [(f"keeps a comparison in {name}, which nothing reads; {_USE}", store.at)] * _weighs(
@@ -94,6 +97,12 @@ class _Stores:
             )
         elif not _is_placeholder(store, fate) and getattr(store.value, "name", "") not in _ACTS:
             self.found.append((f"gives {name} a value that is overwritten before it is read; {_COMBINE}", store.at))
+
+
+def _without(fates: _Fates, names: set[str]) -> _Fates:
+    """A map and its properties go together."""
+    roots = {it.partition(".")[0] for it in names}
+    return {name: it for name, it in fates.items() if not (name in roots or {name, name.partition(".")[0]} & names)}
 
 
 def _is_placeholder(store: nodes.Let | nodes.Assign, fate: str) -> bool:
@@ -107,23 +116,23 @@ def _stored(node: nodes.Node) -> str:
     match node:
         case nodes.Let():
             return node.variable.name
-        case nodes.Assign(target=nodes.Name(name="this"), steps=[nodes.Property(name=name)]):
-            return f"this.{name}"
+        case nodes.Assign(steps=[nodes.Property(name=name)]):
+            return f"{node.target.name}.{name}"
         case nodes.Assign(steps=[]) if node.target.name != "this":
             return node.target.name
     return ""
 
 
 def _read(*roots: nodes.Node) -> set[str]:
-    """With `this` itself only where it is taken whole."""
+    """With a map itself only where it is taken whole."""
     every, names, whole = list(walk(*roots)), set[str](), set[nodes.Node]()
     for node in every:
         match node:
             case (
-                nodes.Chain(root=nodes.Name(name="this") as root, steps=[nodes.Property(name=name), *_])
-                | nodes.Assign(target=nodes.Name(name="this") as root, steps=[nodes.Property(name=name), *_])
+                nodes.Chain(root=nodes.Name() as root, steps=[nodes.Property(name=name), *_])
+                | nodes.Assign(target=nodes.Name() as root, steps=[nodes.Property(name=name), *_])
             ):
-                names.add(f"this.{name}")
+                names.add(f"{root.name}.{name}")
                 whole.add(root)
     return names | {it.name for it in every if isinstance(it, nodes.Name | nodes.Call) and it not in whole}
 
@@ -140,18 +149,42 @@ def _weighs(node: nodes.Node) -> bool:
 
 
 def _unread_properties(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:
+    """A comparison or an extreme that only its own update reads, and a tick's worth that goes straight to a check."""
     roots = [it for script in scripts for it in (script.body, *script.definitions)]
-    read = {
-        step.name
-        for it in walk(*roots)
-        if isinstance(it, nodes.Chain)
-        for step in it.steps
-        if isinstance(step, nodes.Property)
-    }
-    for node in () if "this" in _read(*roots) else walk(*scripts[0].definitions):
-        owner, _, key = (name := _stored(node)).partition(".")
-        if isinstance(node, nodes.Assign) and owner == "this" and key not in read and _weighs(node.value):
-            yield f"keeps a comparison in {name}, which nothing reads; {_USE}", node.at
+    if "this" in _read(*roots):
+        return
+    stores = [it for it in walk(*scripts[0].definitions) if isinstance(it, nodes.Assign)]
+    chains = [it for it in walk(*roots) if isinstance(it, nodes.Chain)]
+    checked = {it.args[0] for it in _calls(scripts[0]) if it.name in CHECKS and it.args}
+    for name in sorted(it for it in set(map(_stored, stores)) if it.startswith("this.")):
+        own, key = [it for it in stores if _stored(it) == name], name.removeprefix("this.")
+        updates = set(walk(*own))
+        reads = {it for it in chains if any(isinstance(step, nodes.Property) and step.name == key for step in it.steps)}
+        for store in own:
+            if reads <= updates and (
+                _weighs(store.value) or is_call(store.value, "max") or is_call(store.value, "min")
+            ):
+                yield f"keeps a result in {name}, which nothing reads; {_USE}", store.at
+            elif reads and reads <= checked and not any(it.operator for it in own) and _is_ticks_worth(store.value):
+                yield f"keeps one tick's worth in {name}, and that is checked; add it up with +=", store.at
+
+
+def _is_ticks_worth(node: nodes.Node) -> bool:
+    if not isinstance(node, nodes.Operation) or any(it.operator not in ("*", "/") for it in node.terms):
+        return False
+    return any(is_call(it, "dt") for it in (node.first, *(it.operand for it in node.terms if it.operator == "*")))
+
+
+def _unread_lists(function: nodes.Function) -> Iterator[tuple[str, Location]]:
+    """Those that checks are pushed on, and that are named nowhere else."""
+    every, pushed = list(walk(function.body)), dict[nodes.Node, str]()
+    for node in every:
+        match node:
+            case nodes.Chain(root=nodes.Name() as root, steps=[nodes.Method(name="push", args=[nodes.Call() as item])]):
+                pushed |= {root: root.name} if item.name in CHECKS else {}
+    unread = set(pushed.values()) - {it.name for it in every if isinstance(it, nodes.Name) and it not in pushed}
+    for let in (it for it in every if isinstance(it, nodes.Let) and it.variable.name in unread):
+        yield f"gathers checks in {let.variable.name}, which nothing reads; {_USE}", let.at
 
 
 def _unread_tests(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:

@@ -15,7 +15,7 @@ class Rivals:
         # By port, the last write: its writer, tick and value, and whether it only kept up that writer's own.
         self._last: dict[int, tuple[_Writer, int, float, bool]] = {}
         self._relieved: dict[int, tuple[_Writer, str, int]] = {}  # by port: who held it, who took it over, and when
-        self._supervised: set[tuple[int, str, str]] = set()  # each port, its writer, and who cut that off
+        self._supervised: set[tuple[int, str, str]] = set()  # each port, its writer and its supervisor
 
     def note(self, slot: int, script: str, value: float, tick: int) -> None:
         """A writer that has had its effect may be relieved in its last tick, or cut off by a script that supervises it."""
