@@ -36,7 +36,7 @@ def assert_judged(result, reason):
         ('once(|me| { let c = []; if dt() > 1 { c.push("slow") } report_verdict(c, "t", "V") })', ""),
         ('once(|me| if dt() > 1 { fail_fast("slow", "t", "V") } else { report_verdict([], "t", "V") })', ""),
         (f'once(|me| {{ t_max(3, 2, "a"); {PASS} }})', "the check at p.rhai:1 failed"),
-        (f'once(|me| {{ let c = []; c.push(t_max(3, 2, "b")); {PASS} }})', "b: it is 3"),
+        (f'once(|me| {{ let c = []; c.push(t_max(3, 2, "b")); print(c); {PASS} }})', "b: it is 3"),
         (f'wait_until(|me| t_max(3 - sim_tick(), 0, "b") == ""), once(|me| {PASS})', ""),
         (f'once(|me| {{ {PASS}; fail_fast("hot", "t", "v") }})', "FAIL on v"),
         (f'once(|me| {{ emit("V", false); {PASS} }})', "neither PASS nor FAIL"),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime.cosim.ports import PortTable
-from luncosim_runtime.policy.guards import call_at, is_conditional
+from luncosim_runtime.policy.guards import call_at, function_at, is_conditional
 from luncosim_runtime.rhai.uses import Stack, stack_of_running_call
 
 _COMMANDS = ("set", "drive", "brake", "cmd")  # any other works the controls by a law of its own
@@ -91,7 +91,8 @@ def _is_lost(earlier: _Write, later: _Write, tick: int) -> bool:
     if earlier.hook != later.hook and earlier.hook in (*_STARTS, "on_tick"):
         return False
     is_off = call.name == "brake" or not earlier.value
-    if is_off and (not tick or earlier.hook == "on_tick" or is_conditional(earlier.stack, ())):
+    is_one_step = bool(later.stack) and function_at(*earlier.stack[-1]) is function_at(*later.stack[-1])
+    if is_off and (not tick or is_one_step or is_conditional(earlier.stack, ())):
         return False
     return not is_conditional(later.stack, earlier.stack)
 

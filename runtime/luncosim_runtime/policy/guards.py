@@ -20,6 +20,14 @@ def call_at(script: rhai.ParsedScript, at: Location) -> _Call | None:
 
 
 @lru_cache(maxsize=256)
+def function_at(script: rhai.ParsedScript, at: Location) -> nodes.Node | None:
+    """The innermost one, or closure, around a call."""
+    every = [it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Function | nodes.Closure)]
+    call = call_at(script, at)
+    return next((it for it in reversed(every) if call and call in walk(it)), None)
+
+
+@lru_cache(maxsize=256)
 def is_conditional(stack: Stack, given: Stack) -> bool:
     """Whether one call might not have been made, given that another was. A loop may skip its own next round."""
     own, known = (

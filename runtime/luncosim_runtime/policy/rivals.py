@@ -18,7 +18,7 @@ class Rivals:
         self._supervised: set[tuple[int, str, str]] = set()  # each port, its writer and its supervisor
 
     def note(self, slot: int, script: str, value: float, tick: int) -> None:
-        """A writer that has had its effect may be relieved in its last tick, or cut off by a script that supervises it."""
+        """A writer that has had its effect may be relieved in its last tick, or cut off by a supervisor."""
         writer, has_acted = (script, self.branch), not (tick or value)
         if slot in self._relieved:
             loser, winner, then = self._relieved[slot]
