@@ -45,6 +45,8 @@ class PortInfo(Struct, frozen=True):
     frame: str = ""
     period: int = 1  # ticks between samples
     declared: bool = False  # authored in USD or wired, so of more interest than the ports that every body has
+    # Of a judged port that states no unit: the one that reaches it, and from where. `unit` has it if it is sure.
+    carried: str = ""
 
     @property
     def prim(self) -> str:

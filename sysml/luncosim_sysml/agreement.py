@@ -6,6 +6,10 @@ from luncosim_sysml.quantities import TEMPERATURE
 from luncosim_sysml.terms import Notation, Term, described, is_bare_zero
 
 
+class UnlikeQuantitiesError(ModelError):
+    """Both have a dimension."""
+
+
 def notation_of(unit: Unit | None) -> Notation:
     """Of a value that is given in this unit. One that is computed, such as Wh over kWh, is a plain ratio."""
     if unit is None:
@@ -94,7 +98,8 @@ def require_agreement(left: Term, right: Term) -> None:
         raise ModelError("unit-mismatch", str(problem)) from None
     if bare_angle or not _agree(left.unit, right.unit):
         message = f"{described(left)} cannot be set against {described(right)}{gram_note(left.unit, right.unit)}"
-        raise ModelError("unit-mismatch", f"{message}; give both the same kind of unit")
+        kind = UnlikeQuantitiesError if left.unit.dimension and right.unit.dimension else ModelError
+        raise kind("unit-mismatch", f"{message}; give both the same kind of unit")
 
 
 def _agree(left: Unit, right: Unit) -> bool:

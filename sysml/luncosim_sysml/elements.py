@@ -32,7 +32,7 @@ class ModelError(Exception):
 
     def located(self, at: Location) -> ModelError:
         """The same error, placed at `at` unless it has a place already."""
-        return self if self.diagnostic.file else ModelError(self.diagnostic.code, self.diagnostic.message, at)
+        return self if self.diagnostic.file else type(self)(self.diagnostic.code, self.diagnostic.message, at)
 
 
 class Reference(Struct, frozen=True):

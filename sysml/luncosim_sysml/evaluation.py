@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.units import UnitError
 from luncosim_sysml import agreement, features, library, operations, terms
+from luncosim_sysml.agreement import UnlikeQuantitiesError
+from luncosim_sysml.carried import as_bare, refuse_unknown_scales
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
     CONSTRAINT_KINDS,
@@ -53,12 +55,13 @@ class Evaluator:
         self._model = world.model
         self._sources = sources
         self._values: dict[Instance, Term] = {}
+        self._read_bare: dict[Instance, Term] = {}
         self._steps = 0
 
     @property
     def visited(self) -> list[Instance]:
         """Every feature whose value the conditions so far have read."""
-        return list(self._values)
+        return list(self._values | self._read_bare)
 
     def condition(self, constraint: Instance) -> Term | None:
         """The constraint as a Boolean term, or None if it is only prose. Raises ModelError."""
@@ -80,12 +83,40 @@ class Evaluator:
     def _located(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
         self._steps = 0
         try:
-            return build(instance)
+            return self._with_carried(build, instance)
         except RecursionError:
             message = "the expression is nested too deeply; split the constraint"
             raise ModelError("too-deep", message, instance.element.at) from None
         except ModelError as problem:
             raise problem.located(instance.element.at) from None
+
+    def _with_carried(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
+        """With the units that reach ports which state none; or else, where those are SI, with bare numbers."""
+        sources, values = self._sources, self._values
+        carried = {key: it for key, it in sources.items() if isinstance(it, Source) and it.carried}
+        if not carried:
+            return build(instance)
+        try:
+            term = build(instance)
+        except ModelError as problem:
+            notes = "; ".join(it.carried for key, it in carried.items() if key in values)
+            found = problem.diagnostic
+            noted = problem
+            if notes and found.code == "unit-mismatch":
+                noted = ModelError(found.code, f"{found.message} ({notes})", found.location)
+            if isinstance(problem, UnlikeQuantitiesError):
+                raise noted from None
+            self._sources, self._values = {key: as_bare(it) for key, it in sources.items()}, {}
+            try:
+                term = build(instance)
+                self._read_bare |= self._values
+            except ModelError:
+                raise noted from None
+            finally:
+                self._sources, self._values = sources, values
+        if term:
+            refuse_unknown_scales(term, carried.values())
+        return term
 
     def _agreement(self, feature: Instance) -> Term | None:
         value = self._world.value_of(feature)

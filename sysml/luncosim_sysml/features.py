@@ -45,6 +45,7 @@ class Source(Struct, frozen=True):
     is_flag: bool = False  # true or false by nature
     difference: bool | None = None
     holds_level: bool = False  # it is the integral of a temperature level
+    carried: str = ""  # where it states no unit, but one reaches it: which, and from where
 
 
 def feature_type(model: Model, feature: Element) -> FeatureType:

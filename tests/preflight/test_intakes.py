@@ -61,3 +61,44 @@ def test_an_energy_sets_no_torque():
     assert converted(2, "kN.m", "Nm") == 2000
     with pytest.raises(UnitError, match="torque"):
         converted(2, "kJ", "N.m")
+
+
+USES = """model Uses
+  input Real step(unit = "K") = 0, band(unit = "K") = 0, gas(unit = "K") = 0, trip(unit = "K") = 0;
+  parameter Real C(unit = "J/K") = 900, R(unit = "J/K") = 8.314, Tset(unit = "K") = 300;
+  parameter Real air(unit = "degC") = 20, hot(unit = "degC") = 60, gap(unit = "degC") = 5;
+  output Real T(unit = "K") = 290 + time, heat(unit = "J") = C * step, work(unit = "J") = R * gas;
+  output Real wall(unit = "degC") = air + time;
+  output Boolean off = abs(T - Tset) > band, tripped = T > trip, far = wall - hot > gap;
+end Uses;"""
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_refused"),
+    [
+        *((name, "15 degC", name in ("step", "band")) for name in ("step", "band", "gas", "trip")),
+        *((name, "9 degF", name == "gap") for name in ("gap", "air", "hot")),
+        ("gap", "9 delta_degF", False),
+    ],
+)
+def test_what_is_used_as_a_rise_takes_no_offset(tmp_path, capsys, name, value, is_refused):
+    folder = write_twin(tmp_path, program("B", "Uses.mo"), {"Uses.mo": USES})
+    found = problems(capsys, folder, "--set", f"/B.inputs:{name}={value}")
+    assert [code for code, *_ in found] == ["unit-mismatch"] * is_refused
+
+
+def test_cycles_are_not_taken_for_radians(tmp_path, capsys):
+    model = """model Ring
+      parameter Real k(unit = "N/m") = 9, m(unit = "kg") = 1, f(unit = "Hz") = 2, L(unit = "H") = 1, C(unit = "F") = 1;
+      output Real a(unit = "Hz") = sqrt(k / m); // wrong
+      output Real b(unit = "Hz") = 1 / sqrt(L * C); // wrong
+      output Real c(unit = "Hz") = sqrt(k / m) / 6.2832, d(unit = "rad/s") = sqrt(k / m), e(unit = "Hz") = sqrt(f * f);
+      output Real u(start = 0, fixed = true), v(start = 0, fixed = true);
+      output Real x = sin(u); // wrong
+      output Real y = sin(6.2832 * u) + sin(v);
+    equation
+      der(u) = f;
+      der(v) = 6.2832 * f;
+    end Ring;"""
+    lines = {line for *_, line in problems(capsys, write_twin(tmp_path, program("B", "Ring.mo"), {"Ring.mo": model}))}
+    assert lines == {line.strip() for line in model.splitlines() if "wrong" in line}

@@ -33,7 +33,8 @@ from luncosim_runtime.preflight.flow import Flow
 from luncosim_runtime.preflight.inert import refuse_inert_inputs
 from luncosim_runtime.preflight.intakes import mark_rescaled
 from luncosim_runtime.preflight.interfaces import respelled
-from luncosim_runtime.preflight.limits import plan_limits
+from luncosim_runtime.preflight.judged_units import mark_carried
+from luncosim_runtime.preflight.limits import limited_slots, plan_limits
 from luncosim_runtime.preflight.models import Model, Models
 from luncosim_runtime.preflight.motors import with_motors_tied
 from luncosim_runtime.preflight.networks import Generated
@@ -161,13 +162,13 @@ def preflight(
     follow_differences(models.all, plan)
     mark_rescaled(models.all, plan)
     wires, wire_infos = plan_wires(mission, plan, found)
-    limits = plan_limits(mission, plan, found)
+    limited = limited_slots(mission, plan)
     found += refuse_inert_inputs(mission.mechanics, plan, scripts)
     found += buried_assemblies(mission.mechanics)
     found += sheet_problems(mission, plan, scripts)
     found += idle_settings(mission, plan, scripts)
     found += stray_inputs(mission, interfaces, plan, scripts, measured)
-    found += unused_values(models.all, plan, scripts, limits, measured)
+    found += unused_values(models.all, plan, scripts, limited, measured)
     found += below_absolute_zero(interfaces, plan)
     found += unread_columns(mission, scripts)
     found += lost_calls(mission, plan, scripts)
@@ -181,6 +182,8 @@ def preflight(
     found += wired_exact_tests(instances, plan, wires)
     carried = CarriedUnits(mission, instances, plan, wires, scripts)
     found += carried.problems()
+    mark_carried(models.all, plan, limited, measured, carried.reaching)
+    limits = plan_limits(mission, plan, found)
     allowed = set(launch.allow).intersection(ALLOWABLE)
     moot = {item for item, cause in plan.knock_ons.items() if cause.severity == "error" and cause.code not in allowed}
     told = (item for item in dict.fromkeys(found) if item not in moot)

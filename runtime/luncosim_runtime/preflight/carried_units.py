@@ -21,6 +21,7 @@ from luncosim_runtime.modelica.units.packing import Equation, unpack
 from luncosim_runtime.modelica.units.solving import Solver, rescales
 from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
 from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.preflight.judged_units import Carried, carried
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, doubt_of_ratio, hidden_ratio
@@ -52,10 +53,7 @@ class CarriedUnits:
 
     def problems(self) -> Iterator[Diagnostic]:
         yield from self._rounded()
-        used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
-        units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
-        needs_converting = not all(map(is_coherent, units.union(self._units_of_scripts())))
-        if not (needs_converting or self._loses_a_unit()):
+        if not self._is_needed:
             return
         assert self._solver  # making it gathers the equations
         for place_past in dict.fromkeys(self._unfollowed):
@@ -78,6 +76,25 @@ class CarriedUnits:
             if unit and sink.unit and (ratio := hidden_ratio(unit.text, sink.unit, wire.factor)):
                 ends = f"{source.address} carries {unit.text} to {sink.address} [{sink.unit}]"
                 yield error("unit-mismatch", f"{ends}, but {doubt_of_ratio(ratio)}", _wired_at(sink))
+
+    def reaching(self, draft: Draft) -> Carried | None:
+        """Of a port that states no unit."""
+        if not self._is_needed or not (reason := self._solver.reason(port := self._port(draft))):
+            return None
+        reasons = self._solver.behind(reason)
+        terms = [term for it in reasons for term in t.within(it.left, it.right)]
+        origins = dict.fromkeys(it.name for it in terms if isinstance(it, t.Variable) and it.unit and it.name)
+        with suppress(DisagreementError):
+            return carried(
+                self._solver.units, port, list(origins), is_copy=all(isinstance(it, t.Variable) for it in terms)
+            )
+        return None
+
+    @cached_property
+    def _is_needed(self) -> bool:
+        used = (it for it in self._plan.drafts if it.feeds_a_wire or it.authored or it.address.name in self._spelled)
+        units = {it.unit for it in used}.union(*(model.definition.equations.units for model, *_ in self._models))
+        return not all(map(is_coherent, units.union(self._units_of_scripts()))) or self._loses_a_unit()
 
     def _rounded(self) -> Iterator[Diagnostic]:
         """A Boolean or an Integer input would round a quantity without a word, unless its wire scales it."""

@@ -39,13 +39,18 @@ def plan_limits(mission: Mission, plan: PortPlan, found: list[Diagnostic]) -> di
     }
 
 
+def limited_slots(mission: Mission, plan: PortPlan) -> set[int]:
+    slots = _slots_by_spelling(plan, {limit.prim for limit in mission.limits})
+    return {slots[it.prim][it.port] for it in mission.limits if it.port in slots.get(it.prim, ())}
+
+
 def _in_unit_of(port: Draft, limit: AuthoredLimit, found: list[Diagnostic]) -> AuthoredLimit:
     unit = port.unit
     if limit.unit in ("", unit):
         return limit
     try:
         if not unit:
-            raise UnitError("its port has no unit")
+            raise UnitError("its port has no unit" + f", and gets {port.carried}" * bool(port.carried))
         if is_difference(limit.unit) and not is_difference(unit):
             raise UnitError("its port is no difference")
         require_one_kind(limit.unit, unit)

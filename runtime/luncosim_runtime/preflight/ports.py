@@ -29,6 +29,7 @@ class Draft:
     origin: Origin | Location
     initial: float = 0.0
     unit: str = ""
+    carried: str = ""  # as in PortInfo
     frame: str = ""
     period: int = 1
     only_zero: str = ""
@@ -141,6 +142,7 @@ class PortPlan:
                     draft.frame,
                     draft.period,
                     declared=draft.feeds_a_wire or (draft.authored is not None and draft.owner != "parameter"),
+                    carried=draft.carried,
                 ),
                 draft.initial,
                 draft.origin,

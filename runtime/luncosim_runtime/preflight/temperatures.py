@@ -69,8 +69,11 @@ def _mark_rises(models: Sequence[Model], plan: PortPlan, beside_levels: set[str]
             # An input's default of 0 only holds its place.
             is_small = bool(default) or (variable.role == "parameter" and variable.default is not None)
             is_added = f"{model.program.path}.{name}" in beside_levels
-            may_be_rise = bool(_zero(variable.unit)) or (not is_level and (is_small or is_added))
-            draft.intake = replace(draft.intake, may_be_rise=may_be_rise)
+            is_rise = is_added or name in model.definition.equations.rises
+            may_be_rise = bool(_zero(variable.unit)) or (not is_level and (is_small or is_rise))
+            draft.intake = replace(
+                draft.intake, may_be_rise=may_be_rise, is_used_as_rise=is_rise and bool(_zero(variable.unit))
+            )
 
 
 def _beside_levels(formula: Formula, found: Mapping[str, Kind], is_scaled: bool = False) -> Iterator[str]:

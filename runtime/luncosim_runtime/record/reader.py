@@ -255,9 +255,12 @@ class Record:
 
     def _read_ports(self) -> list[PortInfo]:
         rows = (
-            zip(PortInfo.__struct_fields__, (*row, bool(last)), strict=True) for _, *row, last in self._all("ports")
+            zip(PortInfo.__struct_fields__[:-1], (*row, bool(last)), strict=True)
+            for _, *row, last in self._all("ports")
         )
+        carried = msgspec.convert(self.meta.get("carried", {}), dict[str, str])
         ports = [msgspec.convert(dict(row), PortInfo) for row in rows]
+        ports = [msgspec.structs.replace(it, carried=carried[it.name]) if it.name in carried else it for it in ports]
         if len({port.name for port in ports}) < len(ports) or any(port.period < 1 for port in ports):
             raise ValueError("two ports share a name, or one has no period")
         return ports

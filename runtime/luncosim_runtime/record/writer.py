@@ -59,7 +59,9 @@ class RecordWriter:
         self._digest = Digest()
         self._unhashed: Record | None = None  # itself, while it holds chunks that the digest has not reached
         for slot, port in enumerate(ports):
-            self.add("ports", slot, *astuple(port))
+            self.add("ports", slot, *astuple(port)[:-1])
+        if carried := {port.name: port.carried for port in ports if port.carried}:
+            self.add("meta", "carried", as_json(carried))
 
     def add(self, table: str, *row: object) -> None:
         self._rows[table].append(row)

@@ -22,6 +22,7 @@ class Intake(Struct, frozen=True):
     """What a model's equations show of an input or a parameter, which may make a conversion into it wrong."""
 
     may_be_rise: bool = False  # a temperature difference
+    is_used_as_rise: bool = False  # so no size of value shows it to be a level
     rescaled_by: tuple[float, ...] = ()  # plain numbers that it is multiplied by, though the units need none
 
     def require_single_conversion(self, given: str, wanted: str, factor: float) -> None:
@@ -39,7 +40,7 @@ class Intake(Struct, frozen=True):
         factor, offset = conversion(source, target, difference=is_difference(given) or is_difference(wanted))
         self.require_single_conversion(given, wanted, factor)
         is_small = not source.offset and number * source.scale < LEAST_LEVEL
-        if offset and self.may_be_rise and (is_small or not target.offset):
+        if offset and self.may_be_rise and (is_small or self.is_used_as_rise or not target.offset):
             raise UnitError(
                 f"this may be a temperature difference; write {number:g} {as_difference(given)} if it is, and "
                 f"{number * factor + offset:g} {wanted} if it is a level, or mark its variable with "

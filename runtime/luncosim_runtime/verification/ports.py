@@ -57,6 +57,10 @@ class Ports:
         text = self._ports[slot].unit
         return parse_unit(text) if text else None
 
+    def carried(self, slot: int) -> str:
+        port = self._ports[slot]
+        return port.carried and f"{port.name} states no unit, and gets {port.carried}"
+
     def is_angle(self, slot: int) -> bool:
         return self._ports[slot].unit in ("rad", "deg")
 

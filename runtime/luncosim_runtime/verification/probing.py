@@ -15,6 +15,7 @@ from luncosim_runtime.verification.measures import EventName, Measure, names_a_d
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import Gate, Jolt, MeasureProbe, PortColumn
 from luncosim_sysml import FeatureType, ModelError, Source
+from luncosim_sysml.carried import is_plain_si
 from luncosim_sysml.quantities import ONE, TEMPERATURE, multiply
 from luncosim_sysml.temperatures import ambiguous_zero
 
@@ -42,6 +43,8 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; {fix}")
     try:
         units = dict(zip(slots, map(ports.unit, slots), strict=True))
+        if None in units.values() and len(units) > 1:
+            units = {slot: _beside_bare(it, ports.carried(slot)) for slot, it in units.items()}
         unit = _common_unit(units)
     except UnitError as problem:
         raise ModelError("unit-mismatch", f"{measure.key}: {problem}; measure ports of one known unit") from None
@@ -88,7 +91,9 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     is_plain = not (is_relative or measure.norm or measure.take == "integral" or is_named)
     if is_plain and all(each.is_level or each.seems_level for each in facts):
         difference = False
-    source = Source(measure.key, unit, difference=difference, holds_level=sums_level)
+    notes = [ports.carried(slot) for slot in slots]
+    carried = "; ".join(notes) if all(notes) else ""
+    source = Source(measure.key, unit, difference=difference, holds_level=sums_level, carried=carried)
     count = len(measure.ports)
     continuous = any(each.continuous for each in facts)
     bodies = frozenset[str]().union(*(each.bodies for each in facts))
@@ -196,6 +201,13 @@ def _are_no_components(names: Sequence[str], unit: Unit) -> bool:
 
 def _jolt(unit: Unit | None) -> Jolt:
     return next((jolt for text, jolt in _JOLTS.items() if unit and parse_unit(text).dimension == unit.dimension), "")
+
+
+def _beside_bare(unit: Unit | None, carried: str) -> Unit | None:
+    """Of a port that is measured with one whose unit is not known."""
+    if carried and not (unit and is_plain_si(unit)):
+        raise UnitError(carried)
+    return None if carried else unit
 
 
 def _common_unit(units: Mapping[int, Unit | None]) -> Unit | None:

@@ -22,6 +22,7 @@ from luncosim_runtime.modelica.program import Program
 from luncosim_runtime.modelica.units.equations import disagreements, evident_differences, rescalings
 from luncosim_runtime.modelica.units.fractions import fractions
 from luncosim_runtime.modelica.units.packing import pack
+from luncosim_runtime.modelica.units.rises import used_as_rises
 
 
 def with_findings(program: Program, model: Model) -> Program:
@@ -38,7 +39,11 @@ def with_findings(program: Program, model: Model) -> Program:
         program,
         ruled_out=ruled_out,
         switched_off=off,
-        equations=replace(pack(stated.of_model, differences), rescaled=rescalings(stated.of_model, differences)),
+        equations=replace(
+            pack(stated.of_model, differences),
+            rescaled=rescalings(stated.of_model, differences),
+            rises=used_as_rises(stated.of_model),
+        ),
         feeds=feeds(model.context.flat),
         extras=extras(model.context.flat),
         derives=left_out(program, model.context.flat) | derives(program, reach),

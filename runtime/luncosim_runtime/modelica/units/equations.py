@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.unit_slips import LABEL, with_labels
-from luncosim_core.units import DECIBEL_ZEROS, Unit, has_levels, is_logarithmic
+from luncosim_core.units import DECIBEL_ZEROS, Rotation, Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.decibels import check_references
 from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
@@ -33,7 +33,14 @@ from luncosim_runtime.modelica.units.measures import (
     sum_of,
 )
 from luncosim_runtime.modelica.units.scale_zeros import ScaleZeros, definitions, is_port, passed_on
-from luncosim_runtime.modelica.units.surplus import Powers, phase_slip, possible_conversions, surplus, surplus_hour
+from luncosim_runtime.modelica.units.surplus import (
+    Powers,
+    is_round,
+    phase_slip,
+    possible_conversions,
+    surplus,
+    surplus_hour,
+)
 
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
@@ -66,6 +73,7 @@ _ICE_POINT = 273.15
 _SHARE = 0.5  # stands for an input with no unit, which is no conversion
 _DECIBELS = (("decibels", 1.0),)
 _WATTS = (("length", 2.0), ("mass", 1.0), ("time", -3.0))
+_COUNTED_CYCLES = ((Unit("Hz", (("time", -1.0),), rotation="cycles"), 1.0),)  # in the integral of a frequency
 SECONDS = t.Variable("", "s", "function")
 
 
@@ -163,6 +171,17 @@ class Units:
                     return own, ratio
         return None
 
+    def unconverted(self, value: t.Term) -> Unit | None:
+        """What it is in but for its numbers, where those cannot be taking it to SI."""
+        for part in self._products(value):
+            unit = _tidy(part)
+            kinds: Sequence[Rotation] = ("radians", "cycles") if unit.rotation else ("",)
+            in_si = (Unit("SI", unit.dimension, rotation=it) for it in kinds)
+            is_scaled = unit.dimension and not math.isclose(unit.scale, 1)
+            if is_scaled and all(missing_factor(unit, part.numbers, it, part.gains) for it in in_si):
+                return unit
+        return None
+
     def forget(self, *terms: t.Term) -> None:
         """For when a variable in them has been defined since."""
         for it in t.within(*terms):
@@ -184,6 +203,7 @@ class Units:
         else:
             self._added([(left, False), (right, True)], is_closed=True)
             check_references(left, right, self._definitions)
+            self._check_natural_frequency(left, right)
             match left:
                 case t.Operation("der", [t.Variable(unit="")]):
                     for part in self._products(right):
@@ -235,6 +255,20 @@ class Units:
                 if isinstance(term, t.Variable) and abs(power) == 1:
                     self.rescaled.setdefault(term.name, set()).add(number**power)
 
+    def _check_natural_frequency(self, left: t.Term, right: t.Term) -> None:
+        """The root of a stiffness over a mass, or the like, counts radians."""
+        match right:
+            case t.Operation("sqrt", [square]) | t.Operation("/", [t.Number(1), t.Operation("sqrt", [square])]):
+                wanted = self.of(left)
+                inner = (self.of(it) for it in t.within(square) if isinstance(it, t.Variable))
+                if wanted and wanted.unit.rotation == "cycles" and not any(it and it.unit.rotation for it in inner):
+                    for part in self._products(right):
+                        is_rate = part.measure.unit.dimension == wanted.unit.dimension
+                        if is_rate and all(is_round(it * it) for it in (*part.numbers, *part.gains) if it):
+                            raise DisagreementError(
+                                f"this root is in rad/s, not {wanted.unit.text}; divide it by 2 * pi"
+                            )
+
     def _check_phase(self, function: str, phase: t.Term) -> None:
         for part in (it for term, _ in t.signed(phase, False) for it in self._products(term)):
             pure = [it for it, unit, _ in part.factors if not unit.dimension]  # one may hold the 2 pi
@@ -242,7 +276,8 @@ class Units:
                 continue
             numbers = (*part.numbers, *part.gains, *(value_of(it) or 1.0 for it in pure))
             unit = part.measure.unit
-            if not unit.dimension and (slip := phase_slip(numbers, part.powers, unit.scale)):
+            powers = _COUNTED_CYCLES if re.fullmatch(r"Hz\.s", _tidy(part).text) else part.powers
+            if not unit.dimension and (slip := phase_slip(numbers, powers, unit.scale)):
                 raise DisagreementError(f"{function} takes radians, and {slip}")
 
     def may_hold_offset(self, term: t.Term) -> bool:

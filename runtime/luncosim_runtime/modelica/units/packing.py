@@ -33,6 +33,7 @@ class Packed(Struct, frozen=True):
     units: frozenset[str] = frozenset()  # all that its variables declare
     content: bytes = b""
     rescaled: dict[str, tuple[float, ...]] = {}  # by variable, the conversion numbers that no unit asks for
+    rises: frozenset[str] = frozenset()  # the variables that are only used as a temperature difference would be
 
 
 _Content = tuple[list[_Row], list[tuple[int, int, str, Location, t.Kind]]]

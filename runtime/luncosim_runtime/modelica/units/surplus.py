@@ -67,21 +67,21 @@ def phase_slip(numbers: Sequence[float], factors: Powers, scale: float) -> str:
         return ""
     rate = turning[0][0]
     if rate.rotation == "radians":
-        odd = [it for it in numbers if not _is_round(it)]
+        odd = [it for it in numbers if not is_round(it)]
         is_doubled = len(odd) == 1 and any(math.isclose(odd[0], it, rel_tol=1e-3) for it in (math.pi, math.tau))
         if is_doubled:
             return f"{rate.text} counts radians already; remove the 2 * pi, or declare the frequency in Hz"
         need = scale
     else:
         need = scale * (math.tau if rate.rotation == "cycles" else 1)
-    lacks_pi = rate.rotation != "radians" and all(map(_is_round, numbers))
+    lacks_pi = rate.rotation != "radians" and all(map(is_round, numbers))
     lacks_pi &= not math.isclose(abs(math.prod(numbers)), need, rel_tol=0.02)
     if lacks_pi or not (math.isclose(scale, 1) or may_convert([math.log(abs(it)) for it in numbers], math.log(need))):
         return f"the term in {rate.text} needs a factor of {need:.6g} to give them; write it, as in 2 * pi * f * time"
     return ""
 
 
-def _is_round(number: float) -> bool:
+def is_round(number: float) -> bool:
     """Whether it holds no pi: it or its inverse has two digits."""
     sizes = (abs(number), 1 / abs(number))
     return any(math.isclose(it, float(f"{it:.2g}")) for it in sizes)
