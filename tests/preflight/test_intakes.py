@@ -95,6 +95,7 @@ def test_cycles_are_not_taken_for_radians(tmp_path, capsys):
       output Real c(unit = "Hz") = sqrt(k / m) / 6.2832, d(unit = "rad/s") = sqrt(k / m), e(unit = "Hz") = sqrt(f * f);
       output Real u(start = 0, fixed = true), v(start = 0, fixed = true);
       output Real x = sin(u); // wrong
+      output Boolean resonant = f > d; // wrong
       output Real y = sin(6.2832 * u) + sin(v);
     equation
       der(u) = f;

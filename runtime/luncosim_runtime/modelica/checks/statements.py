@@ -34,6 +34,8 @@ class Statements:
         for component in components:
             if component.primitive == "Real" and (variable := self._resolver.member(component)) is not t.UNKNOWN:
                 yield from self._declared(component, variable)
+            elif component.primitive == "Boolean" and (bound := component.binding) and bound.modification.binding:
+                yield Statement(t.UNKNOWN, self._resolver.given_by(bound), bound.modification.binding.at, "condition")
         for layer in (it for instance in instances for it in instance.layers):
             for section in layer.definition.sections:
                 found = self._section(section, Scope(self._context, layer))
