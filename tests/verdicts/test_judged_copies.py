@@ -50,6 +50,8 @@ def verified(folder, capsys, amounts, constraint, *measures):
         ("1 kW, 500 W", "s.x <= s.y", ["/RA.lossy", "/RB.lossy"], "from /A."),
         ("1 kW, 500 W", "s.x <= 0", ["/RA.lossy, minus: /RB.lossy"], "from /A."),
         ("1 kW, 500 W", "s.x <= 0 [W]", ["/RA.copy, minus: /RB.copy"], "fail"),
+        ("1 rad, 30 deg", "s.x <= s.y", ["/RA.lossy", "/RB.lossy"], "from /B."),
+        ("60 degC, 300 K", "s.x <= s.y", ["/RA.lossy", "/RB.lossy"], "from /A."),
         ("1 A, 500 W", "s.x <= s.y", ["/RA.copy", "/RB.copy"], "cannot be set against"),
         ("1 kW", "s.x <= 500", ["/RA.copy"], "from /A."),
         ("1 kW", "s.x <= 500", ["/RA.lossy"], "from /A."),

@@ -12,7 +12,7 @@ from math import isclose
 from luncosim_core.diagnostics import Diagnostic, Location, error, place
 from luncosim_core.readings import Direction
 from luncosim_core.unit_slips import LABEL
-from luncosim_core.units import Unit, UnitError, in_si, is_difference, level_of
+from luncosim_core.units import Unit, UnitError, in_si, is_difference, is_logarithmic, level_of
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.modelica.model import relocate
 from luncosim_runtime.modelica.units import terms as t
@@ -21,7 +21,7 @@ from luncosim_runtime.modelica.units.packing import Equation, unpack
 from luncosim_runtime.modelica.units.solving import Solver, rescales
 from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
 from luncosim_runtime.policy.usage import argument
-from luncosim_runtime.preflight.judged_units import Carried, carried
+from luncosim_runtime.preflight.judged_units import Carried, adjusted_from, carried
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, doubt_of_ratio, hidden_ratio
@@ -79,16 +79,32 @@ class CarriedUnits:
 
     def reaching(self, draft: Draft) -> Carried | None:
         """Of a port that states no unit."""
-        if not self._is_needed or not (reason := self._solver.reason(port := self._port(draft))):
+        if not self._is_needed:
             return None
-        reasons = self._solver.behind(reason)
-        terms = [term for it in reasons for term in t.within(it.left, it.right)]
-        origins = dict.fromkeys(it.name for it in terms if isinstance(it, t.Variable) and it.unit and it.name)
+        units, port = self._solver.units, self._port(draft)
         with suppress(DisagreementError):
-            return carried(
-                self._solver.units, port, list(origins), is_copy=all(isinstance(it, t.Variable) for it in terms)
-            )
+            source, is_copy = self._source_of(port)
+            if found := carried(units, port, source, is_copy=is_copy):
+                return found
+            for term in adjusted_from(port, self._definitions):
+                unit = self._unit_of(term) if isinstance(term, t.Variable) and term.unit else None
+                if unit and (not _is_plain(unit) or is_logarithmic(unit.text)):
+                    return Carried(
+                        "", f"{unit.text}{self._source_of(term)[0]}, changed by a number that may have any unit"
+                    )
         return None
+
+    def _source_of(self, term: t.Term) -> tuple[str, bool]:
+        """What gave it its unit, in words, and whether it is only a copy."""
+        reasons = self._solver.behind(reason) if (reason := self._solver.reason(term)) else []
+        terms = [term, *(each for it in reasons for each in t.within(it.left, it.right))]
+        names = list(dict.fromkeys(it.name for it in terms if isinstance(it, t.Variable) and it.unit and it.name))
+        return " from " * bool(names) + " and ".join(names[:3]), all(isinstance(it, t.Variable) for it in terms)
+
+    @cached_property
+    def _definitions(self) -> dict[t.Term, t.Term]:
+        every = (*self._of_models, *self._of_scene, *self._links)
+        return {it.left: it.right for it in every if it.kind in ("equation", "binding") and t.is_unitless(it.left)}
 
     @cached_property
     def _is_needed(self) -> bool:

@@ -1,6 +1,6 @@
 """Gives a port that a measure or an alarm reads, and that states no unit, the one that reaches it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import isclose
 from typing import NamedTuple
@@ -8,11 +8,12 @@ from typing import NamedTuple
 from luncosim_core.units import Unit, UnitError, as_difference, has_levels, is_logarithmic, parse_unit
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.equations import Units
+from luncosim_runtime.modelica.units.levels import is_offset, value_of
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.temperatures import follow_differences
 
-_MOST_ORIGINS = 3
+_LARGEST_GAIN = 2  # a larger one may make another quantity, as a controller's does
 
 
 class Carried(NamedTuple):
@@ -38,9 +39,8 @@ def mark_carried(
         follow_differences(models, plan)
 
 
-def carried(units: Units, port: t.Term, origins: Sequence[str], *, is_copy: bool) -> Carried | None:
+def carried(units: Units, port: t.Term, source: str, *, is_copy: bool) -> Carried | None:
     """None where it may well be in SI, which is how a bare number is read. Raises DisagreementError."""
-    source = " from " * bool(origins) + " and ".join(origins[:_MOST_ORIGINS])
     if not (measure := units.of(port)):
         unit = units.unconverted(port)
         return Carried("", f"{unit.text}{source}, times a number that may have any unit") if unit else None
@@ -55,6 +55,23 @@ def carried(units: Units, port: t.Term, origins: Sequence[str], *, is_copy: bool
     if is_sure and (is_copy or unit.dimension or unit.rotation or not isclose(unit.scale, 1)):
         return Carried(text, text + source)
     return None if isclose(unit.scale, 1) else Carried("", text + source)
+
+
+def adjusted_from(term: t.Term, definitions: Mapping[t.Term, t.Term]) -> Iterator[t.Term]:
+    """Back through copies, gains near 1 and small offsets, none of which converts an angle or a level."""
+    seen = set[t.Term]()
+    while term not in seen:
+        seen.add(term)
+        yield term
+        varying = [it for it in t.parts(term) if value_of(it) is None]
+        sizes = [abs(value) for it in t.parts(term) if (value := value_of(it)) is not None]
+        match term, varying:
+            case t.Variable(), _:
+                term = definitions.get(term, term)
+            case t.Sum(), [only] if not any(map(is_offset, t.parts(term))):
+                term = only
+            case t.Operation("*" | "/"), [only] if all(1 / _LARGEST_GAIN <= it <= _LARGEST_GAIN for it in sizes):
+                term = only
 
 
 def _reads_back(unit: Unit) -> bool:
