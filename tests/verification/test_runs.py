@@ -127,18 +127,21 @@ def test_repeated_windows_agree_with_slicing_the_whole_run(every_form, ticks):
     found = run_of(every_form, ticks).feed().results()
     starts = [tick for tick, name in enumerate(names) if name == "a"]
     stops = [next((tick for tick in range(first, len(names)) if names[tick] == "b"), None) for first in starts]
+    unclosed = [first for first, stop in zip(starts, stops, strict=True) if stop is None]
+    is_trailing = unclosed == [len(names) - 1] and len(starts) > 1  # it opens as the case ends, after others
     reductions = [max, lambda part: part[0], lambda part: part[-1], min, max, np.mean]
     for take, reduction in zip(TAKES, reductions, strict=True):
         parts = [values[first:stop] for first, stop in zip(starts, stops, strict=True)]
         if reduction is np.mean:  # the run's last sample holds for no time
             parts = [part if stop else part[:-1] or part for part, stop in zip(parts, stops, strict=True)]
+            parts = parts[:-1] if is_trailing else parts
         if "last" in take and starts:
             parts += [values[:tick] for tick, name in enumerate(names) if name == "b" and tick > starts[0]]
         worst = max(map(reduction, parts), default=None)
         row = found[f"R{FORMS.index((take, 'from: a, to: b'))}"]
         assert row.observed == pytest.approx(worst, abs=1e-9)
         if worst is None or abs(worst - 5) > 1e-9:
-            held = "inconclusive" if worst is None or None in stops else "pass"
+            held = "inconclusive" if worst is None or (unclosed and not is_trailing) else "pass"
             assert row.status == ("fail" if starts and worst > 5 else held)
 
 
