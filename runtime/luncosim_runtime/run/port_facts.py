@@ -32,7 +32,7 @@ class PortDescriber:
         flags = [*map(self.hit_flag, sources), *holds]
         return PortFacts(
             unit=self._graph.assembly.ports[slot].info.unit,
-            continuous=not graph.continuous.isdisjoint(sources),
+            continuous=any(it in graph.continuous and it not in self._held for it in sources),
             lateness=0.0 if graph.of_environment.isdisjoint(sources) else graph.look,
             bodies=frozenset().union(*(graph.mechanisms.get(source, ()) for source in sources)),
             first_sample=max((graph.period(it) for it in sources - graph.continuous if it in graph.models), default=0),
