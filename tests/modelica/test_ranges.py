@@ -101,3 +101,9 @@ def test_a_clamp_on_one_term_does_not_hold_a_sum_still(test, moves):
     model = compile_texts(f"{head} equation der(x) = 1; when {test} then n = 1; end when; end M;")["M"]
     assert isinstance(model, Exception) == moves
     assert ("misses the moment" in str(model)) == moves
+
+
+@pytest.mark.parametrize(("start", "is_fraction"), [(0.9, True), (90, False), (0, False)])
+def test_a_state_of_charge_that_starts_within_one_is_a_fraction(start, is_fraction):
+    model = compiled(state(start, "der(soc) = -0.1").replace("y#", "soc"))
+    assert model.variables["soc"].is_fraction == is_fraction

@@ -126,8 +126,8 @@ def test_a_wrap_a_stop_or_a_flag_of_the_models_own(tmp_path, port, constraint, w
 @pytest.mark.parametrize(
     ("flag", "take", "limit", "why"),
     [
-        ("hot", "max", 1.5, "at most 1 until /C.hot"),
-        ("hot", "last", 1.5, "at most 1 until /C.hot"),
+        ("hot", "max", 1.5, "at most 1 whenever /C.hot"),
+        ("hot", "last", 1.5, "at most 1 whenever /C.hot"),
         ("past", "max", 1.5, ""),
         ("late", "max", 1.5, ""),
     ],
@@ -145,3 +145,18 @@ def test_some_value_that_a_case_sets_leads_to_what_it_judges(tmp_path, prims, st
     with (tmp_path / "r.verify.yaml").open("a") as case:
         case.write("set:\n" + "".join(f"  /{it}.inputs:w: 200\n" for it in prims))
     assert verified(twin).status == status
+
+
+@pytest.mark.parametrize(
+    ("flag", "constraint", "status"),
+    [
+        ("hot", "s.on implies s.x >= 0.5", "inconclusive"),
+        ("hot", "not s.on implies s.x <= 1.5", "inconclusive"),
+        ("hot", "s.on implies s.x <= 2.5", "pass"),
+        ("past", "s.on implies s.x >= 0.5", "pass"),
+    ],
+)
+def test_a_condition_that_tests_the_value_itself_could_not_fail(tmp_path, flag, constraint, status):
+    measures, attributes = {"x": "port: /C.x", "on": f"port: /C.{flag}"}, "attribute x; attribute on : Boolean;"
+    twin = judged_twin(tmp_path, ticking(0.1) + program("C", "C.mo"), FILES, constraint, measures, 2, attributes)
+    assert (row := ran(twin)).status == status, row.reason

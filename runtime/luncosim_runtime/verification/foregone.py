@@ -54,34 +54,38 @@ class Foregone:
         return f"{what}, so this could not fail; {_FIX}"
 
     def _gated(self, watch: ClauseWatch) -> str:
-        """A `while` whose flag drops, or a `to` whose event comes, before the port reaches the limit."""
-        if not (probe := _lone_probe(watch)):
+        """A `while`, a `to` or a condition whose flag switches before the port reaches the limit."""
+        if not (probe := _lone_probe(watch, demand := Clause((), watch.clause.options))):
             return ""
         key = probe.measure.key
-        for flag, is_up in self._closing_flags(probe):
+        for flag, is_up, word in self._closing_flags(watch, probe):
             found = self._facts.range_while(probe.columns[0].slot, flag, is_up=is_up)
-            if not (found.cause and _holds(watch.clause, {key: (values := _measured(probe, [found.possible]))})):
+            if not (found.cause and _holds(demand, {key: (values := _measured(probe, [found.possible]))})):
                 continue
-            if all(
-                _lone_probe(it) and _holds(it.clause, dict.fromkeys(it.clause.measures, values))
-                for it in self._beside.get(watch, ())
-            ):
-                when, word = ("whenever", "while") if is_up else ("until", "to")
-                what = f"{key} is {self._in_words(probe, values)} {when} {found.cause.output} is up"
-                return f"{what}, so this could not fail; remove '{word}', or give it a flag that does not test {key}"
+            others = ((it, Clause((), it.clause.options)) for it in self._beside.get(watch, ()))
+            if all(_lone_probe(it, own) and _holds(own, dict.fromkeys(own.measures, values)) for it, own in others):
+                level = "up" if is_up else "down"
+                what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is {level}"
+                return f"{what}, so this could not fail; remove {word}, or give it a flag that does not test {key}"
         return ""
 
-    def _closing_flags(self, probe: MeasureProbe) -> Iterator[tuple[int, bool]]:
-        """Each with whether it is up while the window is open."""
+    def _closing_flags(self, watch: ClauseWatch, probe: MeasureProbe) -> Iterator[tuple[int, bool, str]]:
+        """Each with whether it is up while the port is judged, and what reads it."""
         window = probe.measure.window
         if probe.gate and not probe.gate.condition:
-            yield min(probe.gate.flags), True
+            yield min(probe.gate.flags), True, "'while'"
         if isinstance(window.stop, EventName) and not window.start:
-            yield from ((it.slot, False) for it in self._triggers(window.stop) if not it.wait)
+            yield from ((it.slot, False, "'to'") for it in self._triggers(window.stop) if not it.wait)
+        assumed = (it.options[0] for it in watch.guards if len(it.terms) == 1)
+        for term in () if probe.measure.take else (*watch.clause.premises, *assumed):
+            flag = term.operands[0] if term.operator == "not" else term
+            own = _lone_probe(watch, Clause((), (flag,))) if flag.operator == "measure" else None
+            if own and not own.measure.take:
+                yield own.columns[0].slot, flag is term, "the condition"
 
     def _stopped(self, watch: ClauseWatch, verdict: Verdict) -> str:
         """A state that came to a number at which its model halts or resets it, against a limit past that."""
-        clause, probe = watch.clause, _lone_probe(watch)
+        clause, probe = watch.clause, _lone_probe(watch, watch.clause)
         if not (probe and verdict.margin) or clause.options[1:] or not clause.options[0].operands[1:]:
             return ""
         (column,), key = probe.columns, probe.measure.key
@@ -142,10 +146,10 @@ class Foregone:
         return PortRange(_measured(probe, possible), _measured(probe, written), cause)
 
 
-def _lone_probe(watch: ClauseWatch) -> MeasureProbe | None:
-    """The clause's only measure, if that gives values of one port."""
-    probes = [it for it in watch.probes if it.measure.key in watch.clause.measures]
-    if len(probes) != 1 or len(watch.clause.measures) != 1 or len(probes[0].columns) != 1 or probes[0].minus:
+def _lone_probe(watch: ClauseWatch, part: Clause) -> MeasureProbe | None:
+    """The only measure in that part of its clause, if that gives values of one port."""
+    probes = [it for it in watch.probes if it.measure.key in part.measures]
+    if len(probes) != 1 or len(part.measures) != 1 or len(probes[0].columns) != 1 or probes[0].minus:
         return None
     return probes[0] if probes[0].measure.take in ("", "first", "last", "min", "max", "mean") else None
 
