@@ -8,6 +8,7 @@
     program, model       what is cached, and what the scene loader sees of it
     ranges, intervals    what an output can be in any run; arithmetic on sets of numbers
     stops                the numbers at which a state is halted or reset
+    paths                which outputs a value can change, with the scene's other values
     acting               which parameters reach an equation, as a scene binds the model
     outline              what a class declares, for writing networks; declarations is its data
     lanes                the fused step across many instances of one model

@@ -40,15 +40,24 @@ def downstream(
 
 
 def changed_by(
-    assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
+    assembly: Assembly,
+    *,
+    slots: Iterable[int] = (),
+    prims: Iterable[str] = (),
+    overwritten: Collection[int] = (),
+    followed: Collection[int] = (),
 ) -> set[str]:
-    """As `downstream`. But of a model that can change only in some ports, it has those, as `/Prim.port`."""
+    """As `downstream`. But of a model that can change only in some ports, it has those, as `/Prim.port`.
+
+    `followed` has ports that change, and that the caller has followed through their own model.
+    """
     narrowed: dict[int, set[int | str]] = {}
     for placed in (it for it in assembly.models if not it.model.network):
         own = placed.slots
         for name, outputs in (it for it in placed.model.definition.feeds.items() if it[0] in own):
             narrowed[own[name]] = {own[it] for it in outputs if it in own}
-    reached = _walk(assembly, [*slots, *prims], overwritten, narrowed)
+    narrowed |= {slot: set() for slot in followed}
+    reached = _walk(assembly, [*slots, *prims, *followed], overwritten, narrowed)
     ports = (f"{prim}.{name}" for (prim, _, name), slot in assembly.names.items() if slot in reached)
     return {*ports, *(node for node in reached if isinstance(node, str))}
 

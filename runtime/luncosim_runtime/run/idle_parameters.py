@@ -8,6 +8,7 @@ from luncosim_runtime.kinds.parameters import settable_parameters, usd_spellings
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.acting import acts
 from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.models import Model
 
 
 def overruled(
@@ -19,11 +20,7 @@ def overruled(
         code = model.definition.code
         if not isinstance(code, CompiledModel) or prims.isdisjoint(it.program.path for it in model.interfaces):
             continue
-        spelt = usd_spellings({*code.variables, *code.structural})
-        names: dict[str, str] = {}  # by the attribute
-        for path in (it.program.path for it in model.interfaces):
-            prefix = f"{model.network.instances[path]}:" if model.network else ""
-            names |= {f"{path}.inputs:{it.removeprefix(prefix)}": spelt[it] for it in spelt if it.startswith(prefix)}
+        names = variables_by_attribute(model)
         slots = {name: assembly.slots_by_name.get(target) for target, name in names.items()}
         replaced = {name for name, slot in slots.items() if slot is not None and assembly.ports[slot].driven}
         replaced |= model.parameters.keys()
@@ -37,6 +34,17 @@ def overruled(
                 what = f"{code.name} ({at}) has it only in a default that is replaced, or behind a switch that is off"
                 message = f"this has no effect, as {what}; set what replaces it or the switch, or remove this"
                 yield error("idle-input", message, Location(f"--set {target}"))
+
+
+def variables_by_attribute(model: Model) -> dict[str, str]:
+    """Of a Modelica model or a network."""
+    if not isinstance(code := model.definition.code, CompiledModel):
+        return {}
+    spelt, names = usd_spellings({*code.variables, *code.structural}), dict[str, str]()
+    for path in (it.program.path for it in model.interfaces):
+        prefix = f"{model.network.instances[path]}:" if model.network else ""
+        names |= {f"{path}.inputs:{it.removeprefix(prefix)}": spelt[it] for it in spelt if it.startswith(prefix)}
+    return names
 
 
 def is_read(assembly: Assembly, target: str, measured: Collection[str]) -> bool:

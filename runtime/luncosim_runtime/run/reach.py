@@ -5,9 +5,13 @@ import re
 from collections.abc import Collection
 
 from luncosim_runtime.cosim.failures import Failure
+from luncosim_runtime.modelica import CompiledModel
+from luncosim_runtime.modelica.paths import paths_of
 from luncosim_runtime.policy.usage import calls_any
+from luncosim_runtime.preflight import Assembly
+from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.influence import changed_by
-from luncosim_runtime.run.idle_parameters import is_read
+from luncosim_runtime.run.idle_parameters import is_read, variables_by_attribute
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification import Plan, ScriptedCase, meanings_of, plan_of
 from luncosim_runtime.verification.design_values import is_design_value
@@ -39,15 +43,20 @@ def script_reaches(setup: Setup, path: str, name: str, measures: Collection[Meas
     return any(it.events or not reached.isdisjoint(_read_by(setup, it)) for it in measures)
 
 
-def value_reaches(setup: Setup, target: str) -> bool:
-    """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene."""
+def value_reaches(setup: Setup, target: str, along: Collection[str] = ()) -> bool:
+    """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene.
+
+    What changes `along` with it, as the launch's values do, is not taken to switch it off.
+    """
     if is_design_value(target):
         return _design_reaches(setup, target)
     assembly = setup.assembly
     prim, _, name = target.partition(".")
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
         return False
-    if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
+    if (followed := _through_model(setup, target, {target, *along, *setup.launch.values})) is not None:
+        reached = changed_by(assembly, followed=followed)
+    elif (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
         reached = changed_by(assembly, slots=[slot])
     elif name.startswith("lunco:param:"):
         reached = changed_by(assembly, prims=[program.path for program in assembly.scripts.parsed])
@@ -55,7 +64,39 @@ def value_reaches(setup: Setup, target: str) -> bool:
         reached = changed_by(assembly, prims=[prim])
     else:
         return True
+    return is_judged(setup, reached)
+
+
+def is_judged(setup: Setup, reached: set[str]) -> bool:
     return not reached.isdisjoint(_judged(setup))
+
+
+def _through_model(setup: Setup, target: str, chosen: Collection[str]) -> set[int] | None:
+    """The ports of its own Modelica model that it can change. None if that cannot be told."""
+    assembly, prim = setup.assembly, target.partition(".")[0]
+    for placed in (it for it in assembly.models if any(each.program.path == prim for each in it.model.interfaces)):
+        if not isinstance(code := placed.model.definition.code, CompiledModel):
+            return None
+        inputs = {placed.slots[it.name]: it.name for it in code.program.inputs if it.name in placed.slots}
+        names = variables_by_attribute(placed.model)
+        names |= {it: inputs[slot] for it in chosen if (slot := assembly.slots_by_name.get(it, -1)) in inputs}
+        given = {**placed.parameters, **{name: 0.0 for slot, name in inputs.items() if _stays_zero(assembly, slot)}}
+        open_ = frozenset(names[it] for it in chosen if it in names)
+        if not open_.isdisjoint(code.structural):  # another value there makes other equations
+            return None
+        paths = paths_of(code, tuple(given.items()), open_, setup.until or math.inf)
+        if (changed := paths.changed_by(names.get(target, ""))) is None:
+            return None
+        own = (assembly.slots_by_name.get(it) for it, name in names.items() if name in changed)
+        return {it for it in (*own, *map(placed.slots.get, changed)) if it is not None}
+    return None
+
+
+def _stays_zero(assembly: Assembly, slot: int) -> bool:
+    port = assembly.ports[slot]
+    is_fed = slot in assembly.physics_slots.values() or any(it.sink == slot for it in assembly.wires)
+    is_set = Access(assembly.scripts).may_set("in", port.info.name.partition(".")[2])
+    return port.writable and not (port.initial or is_fed or (is_set and assembly.scripts.parsed))
 
 
 def _design_reaches(setup: Setup, name: str) -> bool:

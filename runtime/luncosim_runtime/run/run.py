@@ -28,6 +28,7 @@ from luncosim_runtime.policy.world import Dispatch
 from luncosim_runtime.record.restore_sources import Checkpoint, PastRun
 from luncosim_runtime.record.spool import SpooledList
 from luncosim_runtime.record.writer import RecordWriter, as_json
+from luncosim_runtime.run.aims import misaimed
 from luncosim_runtime.run.alarms import Alarms
 from luncosim_runtime.run.briefing import Briefing
 from luncosim_runtime.run.checkpoints import Checkpoints
@@ -40,7 +41,7 @@ from luncosim_runtime.run.script_doubts import compared_ports, groundless
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
-from luncosim_runtime.run.withheld import hidden, misaimed, unfelt, unmeant, unmeasured, unrun
+from luncosim_runtime.run.withheld import hidden, unfelt, unmeant, unmeasured, unrun
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 

@@ -18,7 +18,7 @@ from luncosim_runtime.policy.slips import (
 )
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
-from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches, value_reaches
+from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
@@ -59,13 +59,6 @@ def unrun(setup: Setup, row: RequirementResult) -> Iterator[str]:
     for program, scripts in setup.assembly.scripts.parsed.items():
         if (found := dead_code(scripts)) and script_reaches(setup, program.path, row.case, _measures(setup, row)):
             yield from (f"{place(at)} {what}" for what, at in found)
-
-
-def misaimed(setup: Setup, name: str) -> Iterator[str]:
-    """A case may set more than it needs. But if nothing that it sets can matter, it is not the case that was meant."""
-    for case in (it for it in setup.cases if it.name == name and isinstance(it, Case) and it.measures):
-        if case.set and not case.variants and not any(value_reaches(setup, it) for it in case.set):
-            yield f"{min(case.set)} leads to nothing that the case judges, nor does any other value that it sets"
 
 
 def _measures(setup: Setup, row: RequirementResult) -> list[Measure]:

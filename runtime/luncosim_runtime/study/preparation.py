@@ -17,6 +17,7 @@ from luncosim_core.launch import Launch
 from luncosim_core.readings import RequirementResult
 from luncosim_core.studies import StudyJob, StudyStart, Trial
 from luncosim_runtime.kinds.table import added_packages, kind_of
+from luncosim_runtime.run.aims import is_excused, matters
 from luncosim_runtime.run.idle_parameters import overruled
 from luncosim_runtime.run.reach import fault_reaches, value_reaches, values_fed_by
 from luncosim_runtime.run.setup import Progress, Setup, quietly
@@ -94,6 +95,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     idle = [(match[1], at) for name, at in varied if (match := ATTRIBUTE.fullmatch(name))]  # until a variant uses it
     lost: dict[str, Diagnostic] = {}
     felt: set[str] = set()
+    aims: dict[tuple[str, str], Diagnostic | None] = {}  # None once a change has mattered in any variant
     for examples in _examples(design):
         setup = _first_sound(bench, file, examples, progress)
         raise_errors(_idle_faults(setup, file, case))
@@ -107,6 +109,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         own_values = {f"--set {it}": it for it, text in setup.launch.values.items() if own.values.get(it) != text}
         here = {it.file: it for it in _overruled(setup, own_values.values())}
         lost, felt = lost | here, felt | (own_values.keys() - here.keys())
+        _note_aims(setup, file, case, {name for name, _ in varied}, aims)
         files |= dict.fromkeys(setup.assembly.files)
         found |= dict.fromkeys(setup.diagnostics)
         requirements = requirements or setup.monitors.results("stopped")
@@ -116,6 +119,7 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
         raise file.case.problem(f"{case.name} verifies no requirement; give it one, or name another", "bad-study")
     raise_errors(error("no-effect", f"{name} {_IDLE}; vary a value that does, or remove it", at) for name, at in idle)
     raise_errors(located(it, file, case) for name, it in lost.items() if name not in felt)
+    raise_errors(filter(None, aims.values()))
     if file.search:
         searched(file.search.requirement, requirements)
     if file.worst:
@@ -176,6 +180,27 @@ def _overruled(setup: Setup, targets: Collection[str]) -> Iterator[Diagnostic]:
     measures = (it for case in setup.cases if isinstance(case, Case) for it in case.measures)
     read = [name for it in measures for name in (*it.ports, *it.minus, *it.window.gate_ports)]
     return overruled(setup.assembly, targets, setup.launch.values, read)
+
+
+def _note_aims(
+    setup: Setup,
+    file: StudyFile,
+    case: AnyCase,
+    varied: Collection[str],
+    aims: dict[tuple[str, str], Diagnostic | None],
+) -> None:
+    """A fit judges its log. A varied value is checked even where it is the scene's own."""
+    if file.fit or (isinstance(case, Case) and not case.measures):
+        return
+    own = {**case.set, **case.variants} if isinstance(case, Case) else {}
+    written = {*own, *(name for it in (file.shared, *file.variants) for name in it.settings)}.difference(varied)
+    values = {key: text for key, text in setup.launch.values.items() if key in written}
+    for key, text in {**values, **setup.launch.variants}.items():
+        if aims.get((key, text), True) is None or (is_felt := matters(setup, key)) is None:
+            continue
+        problem = error("no-effect", f"{text} here {_IDLE}; correct it, or remove it", Location(f"--set {key}"))
+        is_sound = is_felt or (key in own and is_excused(setup, key))
+        aims[key, text] = None if is_sound else located(problem, file, case)
 
 
 def _idle_faults(setup: Setup, file: StudyFile, case: AnyCase) -> Iterator[Diagnostic]:
