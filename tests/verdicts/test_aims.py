@@ -6,7 +6,7 @@ from judged import judged_twin, verified
 from luncosim_core.diagnostics import InputError
 from luncosim_core.launch import Launch
 from luncosim_runtime.study.preparation import prepare
-from twins import prim, program, ticking
+from twins import prim, program, ticking, wire
 
 BOX = """model Box
   parameter Real m = 1; parameter Real C = 10 * m; parameter Real b = 1; parameter Real T0 = 1;
@@ -24,28 +24,31 @@ equation
   C * der(T) = b + q + en * (P + boost) + on * gated + held + lag + first + (if T > 1.2 then hot else 0)
     + (if time > t0 then late else 0) + (if time > 1 then soon else 0);
 end Box;"""
-CHOICES = """def Xform "V" (variants = {string env = "usual"} prepend variantSets = "env") {
+CHOICES = """def Xform "V" (
+  variants = {string env = "usual"}
+  prepend variantSets = "env"
+) {
   def Scope "C" (prepend apiSchemas = ["LunCoProgramAPI"]) {
     uniform asset info:sourceAsset = @Box.mo@
+    double inputs:on = 0
   }
   def Scope "D" (prepend apiSchemas = ["LunCoProgramAPI"]) {
     uniform asset info:sourceAsset = @Box.mo@
+    double inputs:on = 0
   }
   variantSet "env" = {
-    "usual" { over "C" { double inputs:b = 1
-    } }
-    "apart" { over "C" { double inputs:b = 1
-    }
-    over "D" { double inputs:b = 2
-    } }
-    "both" { over "C" { double inputs:b = 2
-    }
-    over "D" { double inputs:b = 2
-    } }
-  }
+%s  }
 }
 """
-SCENE = ticking(0.5) + prim("W", program("A", "Box.mo", "double inputs:C = 10"), program("B", "Box.mo"), kind="Xform")
+CHOICE = '"{}" {{\nover "C" {{\ndouble inputs:b = {}\n}}\nover "D" {{\ndouble inputs:b = {}\n}}\n}}\n'
+CHOICES %= "".join(CHOICE.format(*it) for it in (("usual", 1, 1), ("apart", 1, 2), ("both", 2, 2)))
+OFF = "double inputs:on = 0"
+SCENE = ticking(0.5) + prim(
+    "W",
+    program("A", "Box.mo", "double inputs:C = 10", OFF, wire("inputs:boost", "/W/B.outputs:T")),
+    program("B", "Box.mo", "double outputs:T", OFF),
+    kind="Xform",
+)
 
 
 def twin_with(folder, text, judged="/W/A"):
@@ -58,11 +61,12 @@ def twin_with(folder, text, judged="/W/A"):
 @pytest.mark.parametrize(
     ("values", "idle"),
     [
-        *((f"A.{name}: 2", name) for name in ("m", "P", "boost", "late", "kick", "spare", "gated")),
+        *((f"A.{name}: 2", name) for name in ("m", "P", "late", "kick", "spare", "gated")),
         ("A.b: 2, B.q: 2", "q"),
         ("A.b: 1, B.T0: 2", "T0"),
         ("A.b: 2, A.T0: 2, A.q: 2, A.soon: 2, A.lagged: 2, A.hot: 2, A.seed: 2", ""),
         ("A.P: 2, A.en: 1, A.gated: 2, A.on: 1, A.late: 2, A.kick: 2, A.t0: 1", ""),
+        ("B.q: 2, A.en: 1", ""),
         ("B.q: 1, B.b: 1, B.C: 10", ""),
     ],
 )
@@ -92,8 +96,8 @@ def test_cases_may_share_a_value_that_matters_in_one(tmp_path, other, status):
     [
         ("set: {/W/B.inputs:q: 2}", True),
         ('set: {"/V:env": both}', True),
-        ("variants: {one: {set: {/W/A.inputs:q: 2}}, two: {set: {/W/B.inputs:q: 2}}}", True),
-        ("variants: {one: {set: {/W/A.inputs:en: 1}}, two: {}}\nset: {/W/A.inputs:P: 2}", False),
+        ("variants: [{name: one, set: {/W/A.inputs:q: 2}}, {name: two, set: {/W/B.inputs:q: 2}}]", True),
+        ("variants: [{name: one, set: {/W/A.inputs:en: 1}}, {name: two}]\nset: {/W/A.inputs:P: 2}", False),
         ("set: {/W/A.inputs:q: 2, /W/B.inputs:q: 1}", False),
     ],
 )

@@ -84,7 +84,8 @@ def study(tmp_path, monkeypatch, capsys):
     [
         ("Q2", "", (2, ["no-effect"])),
         ("Q2", "variants: [{name: cold}, {name: lit, set: {/B.inputs:heater: true}}]", (0, [])),
-        ("side", "", (0, ["unfelt-input"])),
+        ("side", "", (2, ["no-effect"])),
+        ("level", "", (0, ["unfelt-input"])),
         ("first", "", (0, [])),
     ],
 )

@@ -68,8 +68,10 @@ def _dependence(model: CompiledModel, switches: _Switches) -> tuple[set[int], li
         for result, value in zip(function.name_out(), function.call(arguments, True, False), strict=True):
             if name == "attempt" and result in ("verdict", "errors"):  # they look into branches that are not taken
                 continue
-            # The initial state begins with a copy of the parameters.
-            direct |= used(SX(ca.vcat(value.nonzeros()[count:])) if (name, result) == ("initial", "state") else value)
+            parts = value.nonzeros()
+            if (name, result) == ("initial", "state"):  # it begins with the parameters, most of them only copied
+                parts = [it for at, it in enumerate(parts) if places.get(it.element_hash()) != at]
+            direct |= used(SX(ca.vcat(parts)))
     users: list[list[int]] = [[] for _ in range(count)]
     for user, default in enumerate(defaults.nonzeros()):
         for at in used(default):

@@ -1,7 +1,7 @@
 """What a change can reach in a scene. It errs towards more: a script may read or set any port that it may mean."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from luncosim_runtime.preflight import Assembly
@@ -10,6 +10,12 @@ from luncosim_runtime.scene.recent import Recent
 
 _MECHANICS = "mechanics"  # bodies can touch, so they all move one another
 _LEADS = Recent[tuple[Assembly, dict[int | str, set[int | str]]]](1)  # with its assembly, so that the id stays its own
+
+Follow = Callable[[int], set[int] | None]
+
+
+def _unfollowed(_slot: int) -> None:
+    return None
 
 
 def prims_using(assembly: Assembly, file: Path) -> set[str]:
@@ -36,7 +42,7 @@ def downstream(
     assembly: Assembly, *, slots: Iterable[int] = (), prims: Iterable[str] = (), overwritten: Collection[int] = ()
 ) -> set[str]:
     """The prims whose ports or events may change. Only a script sees what comes to a port that scripts overwrite."""
-    return {node for node in _walk(assembly, [*slots, *prims], overwritten, {}) if isinstance(node, str)}
+    return {node for node in _walk(assembly, [*slots, *prims], overwritten, {}, _unfollowed) if isinstance(node, str)}
 
 
 def changed_by(
@@ -45,25 +51,28 @@ def changed_by(
     slots: Iterable[int] = (),
     prims: Iterable[str] = (),
     overwritten: Collection[int] = (),
-    followed: Collection[int] = (),
+    follow: Follow = _unfollowed,
 ) -> set[str]:
     """As `downstream`. But of a model that can change only in some ports, it has those, as `/Prim.port`.
 
-    `followed` has ports that change, and that the caller has followed through their own model.
+    `follow` may know better which ports of its own model a port changes.
     """
     narrowed: dict[int, set[int | str]] = {}
     for placed in (it for it in assembly.models if not it.model.network):
         own = placed.slots
         for name, outputs in (it for it in placed.model.definition.feeds.items() if it[0] in own):
             narrowed[own[name]] = {own[it] for it in outputs if it in own}
-    narrowed |= {slot: set() for slot in followed}
-    reached = _walk(assembly, [*slots, *prims, *followed], overwritten, narrowed)
+    reached = _walk(assembly, [*slots, *prims], overwritten, narrowed, follow)
     ports = (f"{prim}.{name}" for (prim, _, name), slot in assembly.names.items() if slot in reached)
     return {*ports, *(node for node in reached if isinstance(node, str))}
 
 
 def _walk(
-    assembly: Assembly, pending: list[int | str], overwritten: Collection[int], narrowed: Mapping[int, set[int | str]]
+    assembly: Assembly,
+    pending: list[int | str],
+    overwritten: Collection[int],
+    narrowed: Mapping[int, set[int | str]],
+    follow: Follow,
 ) -> set[int | str]:
     """`narrowed` has the ports that an input leads to in place of its whole prim."""
     leads = defaultdict(set, _LEADS.get(id(assembly), lambda: (assembly, _leads(assembly)))[1])
@@ -76,7 +85,9 @@ def _walk(
         leads[slot] = leads[slot] & programs
     reached = set(pending)
     while pending:
-        fresh = leads[pending.pop()] - reached
+        fresh = leads[node := pending.pop()] - reached
+        if isinstance(node, int) and (own := follow(node)) is not None:
+            fresh = (fresh - {assembly.ports[node].info.prim} - narrowed.get(node, set()) | own) - reached
         reached |= fresh
         pending += fresh
     return reached - {_MECHANICS}

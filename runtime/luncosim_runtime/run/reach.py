@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection
+from functools import partial
 
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.modelica import CompiledModel
@@ -54,14 +55,13 @@ def value_reaches(setup: Setup, target: str, along: Collection[str] = ()) -> boo
     prim, _, name = target.partition(".")
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
         return False
-    if (followed := _through_model(setup, target, {target, *along, *setup.launch.values})) is not None:
-        reached = changed_by(assembly, followed=followed)
-    elif (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
-        reached = changed_by(assembly, slots=[slot])
+    follow = partial(_through_model, setup, {target, *along, *setup.launch.values})
+    if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
+        reached = changed_by(assembly, slots=[slot], follow=follow)
     elif name.startswith("lunco:param:"):
-        reached = changed_by(assembly, prims=[program.path for program in assembly.scripts.parsed])
+        reached = changed_by(assembly, prims=[program.path for program in assembly.scripts.parsed], follow=follow)
     elif name.startswith("physics:") and any(body.path == prim for body in assembly.mission.mechanics.bodies):
-        reached = changed_by(assembly, prims=[prim])
+        reached = changed_by(assembly, prims=[prim], follow=follow)
     else:
         return True
     return is_judged(setup, reached)
@@ -71,15 +71,20 @@ def is_judged(setup: Setup, reached: set[str]) -> bool:
     return not reached.isdisjoint(_judged(setup))
 
 
-def _through_model(setup: Setup, target: str, chosen: Collection[str]) -> set[int] | None:
+def _through_model(setup: Setup, chosen: Collection[str], port: int) -> set[int] | None:
     """The ports of its own Modelica model that it can change. None if that cannot be told."""
-    assembly, prim = setup.assembly, target.partition(".")[0]
+    assembly, info = setup.assembly, setup.assembly.ports[port].info
+    prim, target = info.prim, info.name.replace(".", ".inputs:", 1)
+    if info.direction != "in" or port in assembly.physics_slots.values():
+        return None
     for placed in (it for it in assembly.models if any(each.program.path == prim for each in it.model.interfaces)):
         if not isinstance(code := placed.model.definition.code, CompiledModel):
             return None
         inputs = {placed.slots[it.name]: it.name for it in code.program.inputs if it.name in placed.slots}
         names = variables_by_attribute(placed.model)
-        names |= {it: inputs[slot] for it in chosen if (slot := assembly.slots_by_name.get(it, -1)) in inputs}
+        names |= {
+            it: inputs[slot] for it in (target, *chosen) if (slot := assembly.slots_by_name.get(it, -1)) in inputs
+        }
         given = {**placed.parameters, **{name: 0.0 for slot, name in inputs.items() if _stays_zero(assembly, slot)}}
         open_ = frozenset(names[it] for it in chosen if it in names)
         if not open_.isdisjoint(code.structural):  # another value there makes other equations
