@@ -68,7 +68,9 @@ def value_reaches(setup: Setup, target: str, along: Collection[str] = ()) -> boo
 
 
 def is_judged(setup: Setup, reached: set[str]) -> bool:
-    return not reached.isdisjoint(_judged(setup))
+    """What sets off a fault bears on all that the fault does."""
+    triggers = (_raisers(setup, EventName(it.fault.on)) for it in setup.failures if it.fault.on)
+    return not reached.isdisjoint(_judged(setup).union(*triggers))
 
 
 def _through_model(setup: Setup, chosen: Collection[str], port: int) -> set[int] | None:
@@ -93,7 +95,9 @@ def _through_model(setup: Setup, chosen: Collection[str], port: int) -> set[int]
         if (changed := paths.changed_by(names.get(target, ""))) is None:
             return None
         own = (assembly.slots_by_name.get(it) for it, name in names.items() if name in changed)
-        return {it for it in (*own, *map(placed.slots.get, changed)) if it is not None}
+        slots = {it for it in (*own, *map(placed.slots.get, changed)) if it is not None}
+        # An alarm is an event of the whole prim, and physics takes a port with no wire.
+        return slots if slots.isdisjoint((*assembly.limits, *assembly.physics_slots.values())) else None
     return None
 
 
