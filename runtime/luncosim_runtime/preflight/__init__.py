@@ -46,7 +46,7 @@ from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts, load_scripts, raisable_events
 from luncosim_runtime.preflight.settings import idle_settings, place_of
 from luncosim_runtime.preflight.sheets import in_model_units, sheet_problems
-from luncosim_runtime.preflight.strays import stray_inputs
+from luncosim_runtime.preflight.strays import stray_inputs, untaken_controls
 from luncosim_runtime.preflight.sums import doubled_forces, wrong_sums
 from luncosim_runtime.preflight.temperatures import follow_differences
 from luncosim_runtime.preflight.unused import unused_values
@@ -85,6 +85,7 @@ class Assembly(Struct, frozen=True, dict=True):
     carried: CarriedUnits
     dangling: Mapping[Diagnostic, frozenset[str]]
     raisable: Mapping[str, frozenset[str]]
+    untaken_controls: frozenset[int]
     diagnostics: Sequence[Diagnostic]
 
     def generated_sources(self) -> dict[str, str]:
@@ -171,7 +172,8 @@ def preflight(
     found += unused_values(models.all, plan, scripts, limited, measured)
     found += below_absolute_zero(interfaces, plan)
     found += unread_columns(mission, scripts)
-    found += lost_calls(mission, plan, scripts)
+    untaken = untaken_controls(mission, plan, scripts, measured)
+    found += lost_calls(mission, plan, scripts, untaken)
     flow = Flow(mission.mechanics, tied, plan, wires)
     found += wrong_sums(plan, flow)
     found += doubled_forces(plan, flow)
@@ -203,6 +205,7 @@ def preflight(
         carried=carried,
         dangling=plan.dangling,
         raisable=raisable_events(mission, scripts),
+        untaken_controls=untaken,
         diagnostics=sorted(eased, key=lambda item: item.severity != "error"),
     )
 

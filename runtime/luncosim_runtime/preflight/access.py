@@ -18,6 +18,7 @@ class Access:
         self._written, self._strings = scripts.written, scripts.strings
         self._hears_any = any(_hears_any(script) for parsed in scripts.parsed.values() for script in parsed)
         self._read: set[tuple[str, str]] = set()  # each a prim, or none for any, and a name
+        self._set: set[tuple[str, str]] = set()
         self._built: set[str] = {"get"} if scripts.strings.intersection(LISTINGS) else set()
         for script in {script for parsed in scripts.parsed.values() for script in parsed}:
             self._add(script)
@@ -33,6 +34,10 @@ class Access:
         is_named = not self._written.isdisjoint((name, f"{direction}puts:{name}"))
         return is_named or ("set" in self._built and direction == "in")
 
+    def sets_only(self, prim: str, name: str) -> bool:
+        """Whether scripts set an input of that name on that prim, and on no other."""
+        return {its for its, key in self._set if key in (name, f"inputs:{name}")} == {prim}
+
     def _add(self, script: rhai.ParsedScript) -> None:
         every = list(walk(script.body, *script.definitions))
         prims, keys = _prim_variables(every), set()
@@ -41,9 +46,8 @@ class Access:
                 self._built.add(function)
                 continue
             keys.add(key)
-            if function == "get":
-                prim = prims.get(target.name, "") if isinstance(target, nodes.Name) else _found(target)
-                self._read.add((prim, str(key.value)))
+            prim = prims.get(target.name, "") if isinstance(target, nodes.Name) else _found(target)
+            (self._read if function == "get" else self._set).add((prim, str(key.value)))
         # Any other text may be the name of a port in a command.
         self._read.update(("", str(it.value)) for it in every if isinstance(it, nodes.Literal) and it not in keys)
 

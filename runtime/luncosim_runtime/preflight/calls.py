@@ -1,6 +1,6 @@
 """Calls in a script that are sure to be refused, and whose result the script does not look at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from luncosim_core.diagnostics import Diagnostic, advice, error
 from luncosim_runtime import rhai
@@ -8,6 +8,7 @@ from luncosim_runtime.policy.misses import is_compared, is_ignored
 from luncosim_runtime.policy.usage import HOOKS
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
+from luncosim_runtime.preflight.strays import UNTAKEN
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, TESTED_FOR_NOTHING, TESTED_FOR_SIGN, Use, arguments_at, uses_at
 from luncosim_runtime.scene.mission import Mission, PortAddress
@@ -16,14 +17,14 @@ from luncosim_runtime.scene.mission import Mission, PortAddress
 _TO_NOBODY = {Use("returned", name) for name in (*HOOKS, "once", "step", "act_for", "act_until_event")}
 
 
-def lost_calls(mission: Mission, plan: PortPlan, scripts: Scripts) -> Iterator[Diagnostic]:
+def lost_calls(mission: Mission, plan: PortPlan, scripts: Scripts, untaken: Set[int]) -> Iterator[Diagnostic]:
     """Only a `set` or a `get` that spells out its prim and its port. The rest are faults when they are reached."""
     for script in dict.fromkeys(parsed[0] for parsed in scripts.parsed.values()):
         if script.functions.isdisjoint({("find", 1), ("get", 2), ("set", 3)}):
-            yield from _of_script(script, mission, plan)
+            yield from _of_script(script, mission, plan, untaken)
 
 
-def _of_script(script: rhai.ParsedScript, mission: Mission, plan: PortPlan) -> Iterator[Diagnostic]:
+def _of_script(script: rhai.ParsedScript, mission: Mission, plan: PortPlan, untaken: Set[int]) -> Iterator[Diagnostic]:
     for call in script.calls:
         match call.name in ("get", "set") and arguments_at(script, call.location):
             case [nodes.Call(name="find", args=[nodes.Literal(value=str(prim))]), nodes.Literal(value=str(port)), *_]:
@@ -35,6 +36,9 @@ def _of_script(script: rhai.ParsedScript, mission: Mission, plan: PortPlan) -> I
         if problem and is_lost and not _may_be_guarded(script, port if prim in mission.entities else prim):
             code = "missing-port" if prim in mission.entities else "missing-prim"
             yield error(code, f"{call.name} of {port} cannot work: {problem}", call.location)
+        draft = plan.by_address.get(PortAddress(prim, "in", port))
+        if call.name == "set" and draft and draft.slot in untaken:
+            yield error("unknown-input", f"this sets {draft.address}, {UNTAKEN}", call.location)
 
 
 def _problem(function: str, prim: str, port: str, mission: Mission, plan: PortPlan) -> str:

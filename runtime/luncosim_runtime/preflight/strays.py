@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from os.path import commonprefix
 
 from luncosim_core.diagnostics import Diagnostic, advice, error
 from luncosim_core.quantity_names import is_other_quantity
+from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.interfaces import Interface
 from luncosim_runtime.preflight.ports import PortPlan
 from luncosim_runtime.preflight.scripts import Scripts
 from luncosim_runtime.scene.mission import AuthoredPort, Mission, PortAddress
 
+UNTAKEN = "a control that nothing takes; give the vehicle wheels and a drive law, or wire the control to what it moves"
 _SHORTEST_SLIP = 4  # shorter names differ by a letter on purpose
 _COUNTERS = re.compile(r"\d+|(?<=_)[a-zA-Z]$|^[a-zA-Z](?=_)|(?<=[a-z])[A-Z]$")  # as in cell2, force_x and busA
 
@@ -20,7 +23,7 @@ def stray_inputs(
     mission: Mission, interfaces: Sequence[Interface], plan: PortPlan, scripts: Scripts, measured: Collection[str]
 ) -> Iterator[Diagnostic]:
     """Any other such port is there to be looked at."""
-    watched = {(limit.prim, limit.port.removeprefix("inputs:")) for limit in mission.limits}
+    access = cache(lambda: Access(scripts))
     exempt = plan.owned | plan.unknown | {event.path for event in mission.events}
     below, children = defaultdict[str, list[Interface]](list), defaultdict[str, list[Interface]](list)
     for model in interfaces:
@@ -34,11 +37,9 @@ def stray_inputs(
         if address.direction == "out" or prim in exempt or port.is_luncosims:
             continue
         draft = plan.by_address[address]
-        is_read = draft.feeds_a_wire or name in scripts.strings or (prim, name) in watched
-        is_measured = str(address) in measured or f"{prim}.inputs:{name}" in measured
-        if (
-            is_read or is_measured or not draft.driven or f"{prim}.inputs:{name}" in mission.added
-        ):  # a --set has its own check
+        is_given = access().sets_only(prim, name) if name in scripts.strings else draft.driven
+        is_added = f"{prim}.inputs:{name}" in mission.added  # a --set has its own check
+        if draft.feeds_a_wire or is_added or not is_given:
             continue
         fixes = (
             *_like_siblings(port, plan),
@@ -46,9 +47,37 @@ def stray_inputs(
             *_like_models(port, children[prim.rpartition("/")[0]], plan, is_below=False),
             *_not_of_the_part(port, plan, has_models=bool(below[prim])),
         )
-        if fixes:
+        if fixes and not _is_looked_at(address, mission, access(), measured):
             message = f"{address} is read by nothing; {fixes[0]} To only show it, name it outputs:{name}"
             yield error("unknown-input", message, (port.wire_origin if port.sources else port.origin).locate())
+
+
+def untaken_controls(mission: Mission, plan: PortPlan, scripts: Scripts, measured: Collection[str]) -> frozenset[int]:
+    """The inputs that a vehicle offers, and that nothing acts on or looks at."""
+    access, found = cache(lambda: Access(scripts)), set[int]()
+
+    def is_taken(address: PortAddress) -> bool:
+        draft = plan.by_address.get(address)
+        return bool(draft and (draft.feeds_a_wire or _is_looked_at(address, mission, access(), measured)))
+
+    exempt = plan.unknown | {it.path for it in mission.mechanics.followers}
+    for vehicle in (it for it in mission.mechanics.vehicles if it.path not in exempt):
+        inputs = [PortAddress(vehicle.path, "in", name) for name in vehicle.controls]
+        loose = [it for it in inputs if plan.by_address[it].owner == "prim"]
+        mixed = (PortAddress(vehicle.path, "out", name) for name in vehicle.outputs)
+        if vehicle.outputs and not vehicle.wheels and not any(map(is_taken, mixed)):
+            commands = (PortAddress(vehicle.path, "in", name) for name in ("throttle", "steer"))
+            loose += commands if vehicle.path not in {it.path for it in mission.models} else ()
+        found.update(plan.by_address[it].slot for it in loose if not is_taken(it))
+    return frozenset(found)
+
+
+def _is_looked_at(address: PortAddress, mission: Mission, access: Access, measured: Collection[str]) -> bool:
+    prim, name = address.prim, address.name
+    spellings = name, f"{address.direction}puts:{name}"
+    is_watched = any(it.prim == prim and it.port in spellings for it in mission.limits)
+    is_measured = any(f"{prim}.{it}" in measured for it in spellings)
+    return is_watched or is_measured or access.may_read(prim, address.direction, name)
 
 
 def _like_siblings(port: AuthoredPort, plan: PortPlan) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Follows a measured value back through wires, models and scripts, to see whether it came from anywhere."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from luncosim_runtime.environment.obstacles import is_buried
@@ -29,6 +29,8 @@ from luncosim_runtime.verification.measures import EventName
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
 _STEADY = 0.01  # m: how far a fixed joint may give
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
+
+_Contact = tuple[int, str, Collection[str]]  # the `contact_force` of a prim, its path and its mechanism
 
 
 class Origins(SceneOrigins):
@@ -103,22 +105,31 @@ class Origins(SceneOrigins):
                 for body in (it for it in self._mechanics.carriers if self._has_moved(it, end)):
                     prim = self._ports[slot].info.prim
                     return f"no body carries {prim}, and its reading never changed while {body} moved"
+        return self._awaited(self._shocks(slots), end)
+
+    def unlanded(self, slots: Collection[int], end: float) -> str:
+        return self._awaited(self._contacts(slots, self._graph.is_speed), end)
+
+    def _awaited(self, contacts: Iterable[_Contact], end: float) -> str:
         motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero
         whys = (
             approach(self._graph, prim, its, motions) or self._unheeded.unsolid_ground(prim, its, end)
-            for at, prim, its in self._shocks(slots)
+            for at, prim, its in contacts
             if is_zero(at, end)
         )
         return next(filter(None, whys), "")
 
-    def _shocks(self, slots: Collection[int]) -> Iterator[tuple[int, str, Collection[str]]]:
-        """The `contact_force`, the path and the mechanism of each prim whose shock they show."""
+    def _shocks(self, slots: Collection[int]) -> Iterator[_Contact]:
+        name = self._graph.name
+        return self._contacts(slots, lambda it: name(it) == "contact_force" or self._ports[it].info.unit == "m/s2")
+
+    def _contacts(self, slots: Collection[int], is_wanted: Callable[[int], bool]) -> Iterator[_Contact]:
+        """Of each prim that has a wanted port which they show."""
         graph = self._graph
         for slot in (it for it in self._behind(slots) if it in graph.of_bodies):
             prim = self._ports[slot].info.prim
             contact = self._assembly.physics_slots.get((prim, "out", "contact_force"))
-            is_shock = graph.name(slot) == "contact_force" or self._ports[slot].info.unit == "m/s2"
-            if is_shock and contact is not None and self._shows(slots, slot):
+            if is_wanted(slot) and contact is not None and self._shows(slots, slot):
                 yield contact, prim, graph.mechanisms.get(slot, ())
 
     def _shows(self, slots: Collection[int], source: int) -> bool:

@@ -49,6 +49,7 @@ class PortDescriber:
             is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),
             peak=sum(map(self._peak, sources)),
             wraps_at=graph.wraps_at(slot),
+            least=self._least(slot),
             reach=self._reach(slot),
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
@@ -62,6 +63,20 @@ class PortDescriber:
     @cached_property
     def _polled(self) -> set[int]:
         return self._graph.sources_of(self._graph.named)
+
+    def _least(self, slot: int) -> float:
+        made = self._graph.made_of(slot)
+        if not made.weights or not all(it in self._graph.of_bodies and by > 0 for it, by in made.weights.items()):
+            return -math.inf
+        return made.offset + sum(by * self._own_least(it) for it, by in made.weights.items())
+
+    def _own_least(self, slot: int) -> float:
+        name, prim, touching = self._graph.name(slot), self._assembly.ports[slot].info.prim, self._graph.touching
+        if name == "position_y":
+            return touching.lowest(prim)
+        if name == "ground_altitude":
+            return touching.clearance(prim)
+        return -1.0 if name in _OF_UNIT else 0.0 if name in ("contact_force", "ray_distance") else -math.inf
 
     def _reach(self, slot: int) -> float:
         made, slots = self._graph.made_of(slot), self._assembly.physics_slots

@@ -76,6 +76,16 @@ class Touching:
                 found.append(level + _inner_radius(own.shape) - math.dist(own.shape.pose.position, start))
         return max(found)
 
+    def clearance(self, body: str) -> float:
+        """The least height of a body's origin over a rigid terrain, or 0 if that is more."""
+        starts = (it.pose.position for it in self._mechanics.bodies if it.path == body)
+        heights = (
+            _inner_radius(own.shape) - math.dist(own.shape.pose.position, start)
+            for start, (own, ground) in product(starts, self.pairs(body))
+            if ground.shape.kind == "terrain" and not (ground.surface or own.surface)
+        )
+        return min(max(heights, default=-math.inf), 0.0)
+
     def _pairs(self, prim: str) -> Iterator[tuple[Collider, Collider]]:
         own = (it for it in self._solids if prim in (it.path, it.body))
         return ((one, other) for one in own for other in self._solids if one.body != other.body)

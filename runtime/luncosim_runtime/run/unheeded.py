@@ -7,6 +7,7 @@ import numpy as np
 
 from luncosim_core.readings import Direction
 from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.preflight.strays import UNTAKEN
 from luncosim_runtime.run.extremes import COMMANDS, Extremes
 from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
@@ -40,9 +41,15 @@ class Unheeded:
             yield self._impossible(body) if body.path in turned else ""
             yield self._stopped(body, locks)
             yield self._unlightened(body) if body.path in moved else ""
+        yield from self._dropped_controls(prims)
         yield from self._in_radians(prims)
         yield from self._oversupplied(prims)
         yield from self._overgripped(prims)
+
+    def _dropped_controls(self, prims: Collection[str]) -> Iterator[str]:
+        for slot in (it for it in sorted(self._assembly.untaken_controls) if self._prim(it) in prims):
+            if self._extremes.low[slot] or self._extremes.high[slot]:
+                yield f"the run commanded {self._assembly.ports[slot].info.name}, {UNTAKEN}"
 
     def _massless(self, body: Body) -> str:
         if not body.is_bare or self._is_given(body, "mass"):

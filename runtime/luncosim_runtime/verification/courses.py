@@ -18,6 +18,7 @@ from luncosim_runtime.verification.verdicts import Verdict
 _OFF = 0.05  # of a gate's peak: what it may read on average while it is down
 _SETTLED = 0.01  # of a value's range: what its last rate may come to over the length of the case
 _NOTHING = 1e-3  # of a value's peak
+_JITTER = 0.02  # of a limit: as a rover rocks back before it drives off
 _LONG = 0.05  # of the case
 # A ceiling asks for a stop if it is below this share of the peak, and for a speed also below this many m/s or rad/s.
 _STOP_SHARE, _STOP_SPEED = 0.25, 0.5
@@ -198,7 +199,8 @@ class Trend:
 
         A place or an error that begins far below 0 is sound: its ceiling limits an overshoot.
         """
-        if not (bound.is_ceiling and self._most <= _NOTHING * -self._least and 0 < bound.limit < -self._least):
+        jitter = max(_NOTHING * -self._least, _JITTER * bound.limit)
+        if not (bound.is_ceiling and self._most <= jitter and 0 < bound.limit < -self._least):
             return False
         unit = self._probe.source.unit
         return not (unit and is_logarithmic(unit.text)) and (self._first >= -bound.limit or is_flow(self._probe))

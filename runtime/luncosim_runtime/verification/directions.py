@@ -8,7 +8,7 @@ from dataclasses import replace
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
-from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.measures import Measure, Take
 from luncosim_runtime.verification.rereadings import Suspicion, name_of
 
 _COMPONENT = re.compile(r"(?P<stem>.*_(?=[xyz]$)|.*[._](?=roll$|pitch$))(?P<axis>\w+)")
@@ -32,7 +32,9 @@ def directions(
         return
     (stem,), axes, words = stems, {it["axis"] for it in parts}, words_of(text) | name_of(measure)
     is_plain, is_place = bound.side.operator == "measure", stem.endswith("position_")
-    if text and is_plain and bound.is_ceiling and not (measure.norm or is_place or words & _ONE_WAY):
+    is_radius = is_place and "within" in words and axes != {"y"}
+    is_two_way = is_radius if is_place else bound.is_ceiling
+    if text and is_plain and is_two_way and not (measure.norm or words & _ONE_WAY):
         yield from _other_sign(clause, bound, measure)
     is_size = is_plain or (bound.side.operator == "abs" and bound.side.operands[0].operator == "measure")
     if (
@@ -55,16 +57,19 @@ def directions(
             again = replace(measure, ports=ports, norm=True, take="max" if measure.take == "min" else measure.take)
             what = f"{measure.key} leaves out {' and '.join(stem + it for it in sorted(missing))}"
             fix = f"measure that too, or if it is meant, name the axis in the text ({measure.at})"
-            is_lone_place = is_place and len(axes) == 1 and math.isinf(below)
+            is_lone_place = is_place and len(axes) == 1 and math.isinf(below) and not is_radius
             yield Suspicion(size, what, fix, (again,), if_still=is_lone_place, if_below=below)
 
 
 def _other_sign(clause: Clause, bound: Bound, measure: Measure) -> Iterator[Suspicion]:
-    if measure.take != "min":
-        again = (replace(measure, take="min"),) if measure.take == "max" else ()
-        what = f"{measure.key} has a sign, so its ceiling leaves the other direction unchecked"
+    kind = "ceiling" if bound.is_ceiling else "floor"
+    worst: Take = "min" if bound.is_ceiling else "max"
+    if measure.take != worst:
+        again = (replace(measure, take=worst),) if measure.take in ("min", "max") else ()
+        what = f"{measure.key} has a sign, so its {kind} leaves the other direction unchecked"
         fix = f"add 'abs: true', or if one direction is meant, say 'positive' in the text ({measure.at})"
-        yield Suspicion(limit_on(bound.side, False, -bound.limit, clause.premises), what, fix, again, if_one_sided=True)
+        other = limit_on(bound.side, not bound.is_ceiling, -bound.limit, clause.premises)
+        yield Suspicion(other, what, fix, again, if_one_sided=True)
 
 
 def _wanted_axes(axes: set[str], words: set[str], is_place: bool) -> set[str]:

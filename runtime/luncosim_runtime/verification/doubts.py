@@ -167,7 +167,7 @@ class Doubts:
             or self._weak_trigger(probes)
             or ("" if verdict.exercised else self._shared_trigger(probes))
             or self.foregone.doubt(watch, verdict)
-            or (self._unexercised(probes, end) if is_expected else "")
+            or (self._unexercised(watch, end) if is_expected else "")
         )
 
     def _looks(self, probes: Sequence[MeasureProbe], end: float, time: float | None) -> list[Look]:
@@ -326,8 +326,9 @@ class Doubts:
             return probe.measure.event not in self._came
         return bool(probe.columns) and not probe.minus and all(self._resting.get(it.slot) == 0 for it in probe.columns)
 
-    def _unexercised(self, probes: Sequence[MeasureProbe], end: float) -> str:
+    def _unexercised(self, watch: ClauseWatch, end: float) -> str:
         """A count or a flag that stays at 0 says something. A quantity does so only for a sound reason."""
+        probes = watch.probes
         origins, lasting = self._ports.facts.origins, [it for it in probes if end and not it.measure.ends_itself]
         zeros = []
         for probe in (it for it in probes if end and it.measure.take != "first" and not it.minus):
@@ -340,6 +341,8 @@ class Doubts:
                 ]
                 zeros.append((quantities, last))
         why = why_unprovoked(self._ports.facts, _measured(lasting), end, zeros)
+        if not why and self.misreadings.is_of_impact(watch):
+            why = origins.unlanded(_measured(lasting), end)
         return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 
     def _nothing_to_compare(self, watch: ClauseWatch) -> str:

@@ -49,6 +49,7 @@ class PortFacts(Struct, frozen=True):
     is_commanded: bool = False  # a script may set it
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
+    least: float = -math.inf  # that physics lets it read, as a height over solid ground or a contact's force
     reach: float = math.inf  # for a ray's distance or a part of a direction, the most that it can read
     stage: TriggerStage | None = None  # the model that computes it
 
@@ -157,6 +158,10 @@ class SceneOrigins:
 
     def unmet(self, slots: Collection[int], end: float) -> str:
         """The contact that was yet to come, if they would show its shock."""
+        return ""
+
+    def unlanded(self, slots: Collection[int], end: float) -> str:
+        """The contact that was yet to come to the body whose speed they show."""
         return ""
 
     def void(self, slots: Collection[int], events: Iterable[EventName], since: float, until: float) -> str:

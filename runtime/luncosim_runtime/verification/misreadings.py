@@ -173,6 +173,9 @@ class Misreadings:
         again = (it for each in self._all_retaken for it in (*each.series, each.watch))
         return [*again, *self._courses]
 
+    def is_of_impact(self, watch: ClauseWatch) -> bool:
+        return self._asked.get(watch.clause, Asked()).is_of_impact
+
     def _analogue_gate(self, probes: Sequence[MeasureProbe]) -> str:
         for slot, name in (flag for it in probes if it.gate for flag in it.gate.flags.items()):
             if self._gates[slot].is_quantity:
@@ -258,7 +261,7 @@ class Misreadings:
         is_alone = is_alone and _runs_to_the_end(measure)
         if is_plain and is_alone and measure.take in ("", "max") and trend.is_reversed(bound):
             fix = f"add 'abs: true', or if only one direction counts, limit max({measure.key}, 0 [unit])"
-            return f"{measure.key} was never positive, and its size broke the limit; {fix} ({measure.at})"
+            return f"{measure.key} was never positive to speak of, and its size broke the limit; {fix} ({measure.at})"
         return ""
 
     def _backward_flow(self, watch: ClauseWatch, verdict: Verdict) -> str:
@@ -278,7 +281,7 @@ class Misreadings:
         probe, window = watch.probes[0], watch.probes[0].measure.window
         if probe.jolt != "speed" or isinstance(window.stop, float) or verdict.time is None:
             return False
-        if not self._asked.get(watch.clause, Asked()).is_of_impact:
+        if not self.is_of_impact(watch):
             return False
         if probe.measure.take in ("first", "last"):
             return trend.is_long_over(bound, verdict.time / probe.tick_s)

@@ -23,6 +23,8 @@ _ROUNDING = 1e-9  # kg or m/s below zero that a solver may leave in a value that
 _JOLTS: dict[str, Jolt] = {"m/s": "speed", "rad/s": "speed", "N": "load", "N.m": "load", "m/s2": "load"}
 _SCALARS = ("W", "kg", "kg/s", "m2", "m3", "m3/s", "mol", "mol/s", "A.s", "s", "Pa", "Ohm")
 
+_GIVE = 1e-3
+
 
 def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tick_s: float) -> MeasureProbe:
     """Raises ModelError if a port is missing, or if the ports cannot be combined as the measure asks."""
@@ -159,6 +161,10 @@ def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureTy
         probe = structs.replace(probe, most=facts.reach * probe.columns[0].scale)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
+    if is_plain and facts.least > -np.inf and len(measure.ports) == 1 and (facts.least > 0 or not measure.norm):
+        # A body at rest sinks in a little, so a floor at its very height can break.
+        least = facts.least * (1 - _GIVE) if facts.least > 0 else facts.least
+        return structs.replace(probe, least=least * probe.columns[0].scale)
     if measure.norm or (facts.is_size and not measure.minus):
         return structs.replace(probe, least=0.0)
     return structs.replace(probe, least=probe.floor) if is_plain and probe.floor > -1 else probe
