@@ -32,6 +32,7 @@ def worded(folder, scene, text, criterion, measure, more=""):
         (GROUND, "s.x - 0.3 [m] > 0 [m]", "/B.position_y, take: last", "never below about 0.5 m"),
         (GROUND + COPY, "s.x >= 0 [m]", "/Alt.h", "never below about 0.5 m"),
         (GROUND, "s.x >= 0 [m]", "/B/Ray.ray_distance", "cannot be negative"),
+        (GROUND, "s.x >= 0 [kg]", "/B.mass", "cannot be negative"),
         (GROUND, "s.x >= -1", "/B.quat_w", "never below about -1"),
         (GROUND, "s.x >= 0.5 [m]", "/B.position_y", ""),
         (GROUND, "s.x >= 0 [m] and s.x <= 6 [m]", "/B.position_y", ""),
@@ -55,6 +56,19 @@ def test_a_floor_that_physics_keeps(tmp_path, ground, constraint, port, why):
 def test_a_landing_speed_needs_a_landing(tmp_path, height, key, measure, more, why):
     scene = ball(height, gravity=1.62) + GROUND
     says(worded(tmp_path, scene, "Be slow.", f"{key} <= 4 m/s", f"{key}: {{port: /B.{measure}}}", more), why)
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "limit", "measure"),
+    [
+        ("It shall land at no more than 4 m/s.", "v", "4 m/s", "speed"),
+        ("Be slow.", "landingSpeed", "4 m/s", "velocity_y"),
+        ("Be upright.", "landingTilt", "4 deg", "roll, take: last"),
+    ],
+)
+def test_so_does_a_landing_in_other_terms(tmp_path, text, key, limit, measure):
+    scene = ball(50, gravity=1.62) + GROUND
+    says(worded(tmp_path, scene, text, f"abs({key}) <= {limit}", f"{key}: {{port: /B.{measure}}}"), "still closing")
 
 
 @pytest.mark.parametrize(

@@ -107,8 +107,8 @@ class Origins(SceneOrigins):
                     return f"no body carries {prim}, and its reading never changed while {body} moved"
         return self._awaited(self._shocks(slots), end)
 
-    def unlanded(self, slots: Collection[int], end: float) -> str:
-        return self._awaited(self._contacts(slots, self._graph.is_speed), end)
+    def unlanded(self, slots: Collection[int], end: float, *, is_last: bool) -> str:
+        return self._awaited(self._contacts(slots, self._graph.is_of_motion if is_last else self._graph.is_speed), end)
 
     def _awaited(self, contacts: Iterable[_Contact], end: float) -> str:
         motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero

@@ -76,7 +76,7 @@ class PortDescriber:
             return touching.lowest(prim)
         if name == "ground_altitude":
             return touching.clearance(prim)
-        return -1.0 if name in _OF_UNIT else 0.0 if name in ("contact_force", "ray_distance") else -math.inf
+        return -1.0 if name in _OF_UNIT else 0.0 if name in ("contact_force", "ray_distance", "mass") else -math.inf
 
     def _reach(self, slot: int) -> float:
         made, slots = self._graph.made_of(slot), self._assembly.physics_slots

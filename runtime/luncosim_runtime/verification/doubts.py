@@ -342,7 +342,7 @@ class Doubts:
                 zeros.append((quantities, last))
         why = why_unprovoked(self._ports.facts, _measured(lasting), end, zeros)
         if not why and self.misreadings.is_of_impact(watch):
-            why = origins.unlanded(_measured(lasting), end)
+            why = origins.unlanded(_measured(lasting), end, is_last=all(it.measure.take == "last" for it in lasting))
         return why and f"{why}; make it happen in the case, or if it is meant to end so, add 'complete_on: until'"
 
     def _nothing_to_compare(self, watch: ClauseWatch) -> str:

@@ -160,8 +160,8 @@ class SceneOrigins:
         """The contact that was yet to come, if they would show its shock."""
         return ""
 
-    def unlanded(self, slots: Collection[int], end: float) -> str:
-        """The contact that was yet to come to the body whose speed they show."""
+    def unlanded(self, slots: Collection[int], end: float, *, is_last: bool) -> str:
+        """The contact that was yet to come to the body whose speed they show, or with `is_last` any of its motion."""
         return ""
 
     def void(self, slots: Collection[int], events: Iterable[EventName], since: float, until: float) -> str:

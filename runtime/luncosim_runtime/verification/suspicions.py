@@ -74,20 +74,27 @@ def asked_of(
         for key, measure in measures.items() if len(measures) == 1 else ():
             found += directions(clause, measure, text, [it.measure for it in probes.values()], can_move)
             found += misplaced_figures(clause, probes[key], own, events)
+        is_of_impact = len(measures) == 1 and _is_of_impact(measures[min(measures)], own)
         if not (bound := bound_of(clause)):
-            yield clause, Asked(tuple(found), lasting)
+            yield clause, Asked(tuple(found), lasting, is_of_impact=is_of_impact)
             continue
         found += _other_side(figures, clause, bound, measured)
         if bound.side.operator != "measure":
-            yield clause, Asked(tuple(found), lasting)
+            yield clause, Asked(tuple(found), lasting, is_of_impact=is_of_impact)
             continue
         name = name_of(measures[bound.side.name])
         is_amount = measures[bound.side.name].take != "duration"  # "no outage in the mission" limits each one
         is_total = bool((name | words_of(own)) & _TOTALS or (_IN_ALL.search(own) and is_amount))
         is_total &= not (_EACH.search(_IN_ALL.sub("", text)) or (name & {"per", "each"} and "mission" not in name))
-        is_of_impact = bool(name & IMPACTS or re.search(r"\btouch(?:es)? ?down at\b", own))
-        is_of_impact &= not name & {"post", "after"}
         yield clause, Asked(tuple(found), lasting, is_total, is_of_impact)
+
+
+def _is_of_impact(measure: Measure, own: str) -> bool:
+    name = name_of(measure)
+    return bool(name & IMPACTS or re.search(r"\b(?:touch(?:es)? ?down|lands?) at\b", own)) and not name & {
+        "post",
+        "after",
+    }
 
 
 def inverted_counts(text: str, clauses: Sequence[Clause], probes: Mapping[str, MeasureProbe]) -> Iterator[str]:
