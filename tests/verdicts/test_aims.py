@@ -63,6 +63,7 @@ def twin_with(folder, text, judged="/W/A"):
     [
         *((f"A.{name}: 2", name) for name in ("m", "P", "late", "kick", "spare", "gated")),
         ("A.b: 2, B.q: 2", "q"),
+        ("A.P: 2, A.en: 0", "P"),
         ("A.b: 1, B.T0: 2", "T0"),
         ("A.b: 2, A.T0: 2, A.q: 2, A.soon: 2, A.lagged: 2, A.hot: 2, A.seed: 2", ""),
         ("A.P: 2, A.en: 1, A.gated: 2, A.on: 1, A.late: 2, A.kick: 2, A.t0: 1", ""),

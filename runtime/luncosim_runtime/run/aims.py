@@ -42,9 +42,17 @@ def matters(setup: Setup, key: str) -> bool | None:
     with suppress(InputError):  # the scene is not whole without it
         if key in setup.launch.variants:
             return _choice_reaches(setup, key)
-        if not value_reaches(setup, key):
+        if not _value_matters(setup, key):
             return None if _is_the_scenes(setup, key) else False
     return True
+
+
+def _value_matters(setup: Setup, key: str) -> bool:
+    """A switch that a case only restates is as shut as in the scene. A study's may be open in another run."""
+    if setup.launch.case:
+        return value_reaches(setup, key)
+    changed = (it for it in setup.launch.values if it != key and not _is_the_scenes(setup, it))
+    return value_reaches(setup, key, ()) or value_reaches(setup, key, list(changed))
 
 
 def is_excused(setup: Setup, key: str) -> bool:
@@ -111,7 +119,9 @@ def _choice_reaches(setup: Setup, key: str) -> bool | None:
         return True
     present = {it for it in attributes if it.partition(".")[0] in chosen.entities}
     reached = changed_by(setup.assembly, prims=prims)
-    return is_judged(setup, reached) or any(value_reaches(setup, it, present) for it in sorted(present))
+    return is_judged(setup, reached) or any(
+        value_reaches(setup, it, {*present, *launch.values}) for it in sorted(present)
+    )
 
 
 def _attributes(mission: Mission) -> set[tuple[str, object]]:

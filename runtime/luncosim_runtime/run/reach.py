@@ -44,10 +44,10 @@ def script_reaches(setup: Setup, path: str, name: str, measures: Collection[Meas
     return any(it.events or not reached.isdisjoint(_read_by(setup, it)) for it in measures)
 
 
-def value_reaches(setup: Setup, target: str, along: Collection[str] = ()) -> bool:
+def value_reaches(setup: Setup, target: str, along: Collection[str] | None = None) -> bool:
     """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene.
 
-    What changes `along` with it, as the launch's values do, is not taken to switch it off.
+    What changes `along` with it, by default all the launch's values, is not taken to switch it off.
     """
     if is_design_value(target):
         return _design_reaches(setup, target)
@@ -55,7 +55,7 @@ def value_reaches(setup: Setup, target: str, along: Collection[str] = ()) -> boo
     prim, _, name = target.partition(".")
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
         return False
-    follow = partial(_through_model, setup, {target, *along, *setup.launch.values})
+    follow = partial(_through_model, setup, {target, *(setup.launch.values if along is None else along)})
     if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
         reached = changed_by(assembly, slots=[slot], follow=follow)
     elif name.startswith("lunco:param:"):
