@@ -65,7 +65,7 @@ def settings_after(
 ) -> Iterator[tuple[float, Location, list[Setting]]]:
     """Of the code that waits for the clock to reach a fixed time, at that end or beyond it."""
     for time, code in code_after(script, end, tick_s):
-        settings = [*_within(script, code), *_prompted(script, code)]
+        settings = [*settings_within(script, code), *_prompted(script, code)]
         if time < end + tick_s / 2:  # a shift that is switched off as the case ends is whole
             is_zero = isinstance(code, nodes.Block) and [*map(nodes.literal_value, code.statements)] == [0]
             settings = [it for it in settings if it.value != 0 and not is_zero]
@@ -106,14 +106,14 @@ def _prompted(script: rhai.ParsedScript, code: nodes.Node) -> tuple[Setting, ...
         is_named = not isinstance(node, nodes.Call) and not cues.isdisjoint(texts)
         return is_named or any(it is code or holder_of(it) in cues for it in walk(*read))
 
-    return tuple(it for node in filter(is_prompted, every) for it in _within(script, node))
+    return tuple(it for node in filter(is_prompted, every) for it in settings_within(script, node))
 
 
 @lru_cache(maxsize=64)
 def settings_of_hooks(script: rhai.ParsedScript) -> list[tuple[nodes.Function, list[Setting]]]:
     """Of those that run whatever happens. Their closures may be steps of a task, which its trail accounts for."""
     hooks = (it for it in script.definitions if it.name in ("on_start", "on_tick"))
-    return [(it, list(_within(script, it.body, closures=False))) for it in hooks]
+    return [(it, list(settings_within(script, it.body, closures=False))) for it in hooks]
 
 
 @lru_cache(maxsize=64)
@@ -124,12 +124,12 @@ def settings_on_thresholds(script: rhai.ParsedScript) -> list[tuple[Threshold, l
         is_set = isinstance(node, nodes.Call) and node.name == "set" and len(node.args) == 3
         choice = node.args[2] if isinstance(node, nodes.Call) and is_set else node
         for condition, body in choice.arms if isinstance(choice, nodes.If) else ():
-            if threshold := _threshold(condition, _fixed(script)):
-                found.append((threshold, list(_within(script, node if is_set else body))))
+            if threshold := threshold_of(condition, fixed_names(script)):
+                found.append((threshold, list(settings_within(script, node if is_set else body))))
     return found
 
 
-def _threshold(test: nodes.Node, fixed: Mapping[str, nodes.Node]) -> Threshold | None:
+def threshold_of(test: nodes.Node, fixed: Mapping[str, nodes.Node]) -> Threshold | None:
     if not isinstance(test, nodes.Operation) or test.terms[1:] or test.terms[0].operator not in ("<", "<=", ">", ">="):
         return None
     left, is_above, right = test.first, ">" in test.terms[0].operator, test.terms[0].operand
@@ -146,7 +146,7 @@ def _threshold(test: nodes.Node, fixed: Mapping[str, nodes.Node]) -> Threshold |
 def settings_of_every_tick(script: rhai.ParsedScript) -> list[Setting]:
     """Those of a literal that `on_tick` makes whatever happens."""
     hooks = (it for it in script.definitions if it.name == "on_tick")
-    return [it for hook in hooks for it in _within(script, hook.body, surely=True) if it.value is not None]
+    return [it for hook in hooks for it in settings_within(script, hook.body, surely=True) if it.value is not None]
 
 
 @lru_cache(maxsize=64)
@@ -155,28 +155,28 @@ def settings_uncalled(scripts: tuple[rhai.ParsedScript, ...]) -> list[tuple[node
     main, dead = scripts[0], uncalled(scripts)
     own = [it for it in dead if it in main.definitions]
     code = [(it, part) for it in scripts for part in (it.body, *it.definitions) if own and part not in dead]
-    live = {(it.prim, it.port) for script, part in code for it in _within(script, part)}
+    live = {(it.prim, it.port) for script, part in code for it in settings_within(script, part)}
 
     def is_lost(setting: Setting) -> bool:
         return not any(
             port == setting.port and (prim == setting.prim or "" in (prim, setting.prim)) for prim, port in live
         )
 
-    return [(function, list(filter(is_lost, _within(main, function.body)))) for function in own]
+    return [(function, list(filter(is_lost, settings_within(main, function.body)))) for function in own]
 
 
 @lru_cache(maxsize=256)
 def _settings(script: rhai.ParsedScript, action: str) -> tuple[Setting, ...]:
     if action == "drive_to":
         return (Setting("", "throttle", None),)
-    return tuple(it for function in _functions(script).get(action, ()) for it in _within(script, function.body))
+    return tuple(it for function in _functions(script).get(action, ()) for it in settings_within(script, function.body))
 
 
-def _within(
+def settings_within(
     script: rhai.ParsedScript, code: nodes.Node, *, closures: bool = True, surely: bool = False
 ) -> Iterator[Setting]:
     """Those in it and in the functions that it calls, which are given its literal arguments."""
-    functions, fixed = _functions(script), _fixed(script)
+    functions, fixed = _functions(script), fixed_names(script)
     pending: list[tuple[nodes.Node, _Known]] = [(code, {})]
     seen: set[tuple[nodes.Node, str]] = set()
     while pending and len(seen) < _MOST_CALLS:
@@ -229,7 +229,7 @@ def _value(node: nodes.Node, known: _Known, fixed: Mapping[str, nodes.Node]) -> 
 
 
 @lru_cache(maxsize=64)
-def _fixed(script: rhai.ParsedScript) -> dict[str, nodes.Node]:
+def fixed_names(script: rhai.ParsedScript) -> dict[str, nodes.Node]:
     """What each name stands for that is declared once and never assigned."""
     everything = list(walk(script.body, *script.definitions))
     uses = Counter(it.name for it in everything if isinstance(it, nodes.Declaration))

@@ -255,12 +255,26 @@ class CarriedUnits:
         slots: dict[t.Term, int] = {port: slot for slot, port in self._ports.items()}
         return {
             script: [
-                ComparedLevel(slots[it.port], self._unit_of(it.port), it.level, it.is_size)
+                ComparedLevel(slots[it.port], self._unit_of(it.port), it.level, it.is_size, it.is_written)
                 for comparison in comparisons
-                for it in levels_of(Level(*comparison), self._given, slots)
+                for it in levels_of(Level(*comparison), self._given, slots.__contains__)
             ]
             for script, comparisons in self._comparisons.items()
         }
+
+    def script_limits(self, script: str) -> list[tuple[Unit, float]]:
+        """Each level that it compares a port or a function's reading with, such as `speed`'s, in the unit of that."""
+        assert self._solver
+
+        def is_read(term: t.Term) -> bool:
+            return term in self._ports_terms or (
+                isinstance(term, t.Variable) and term.home == "function" and bool(term.unit)
+            )
+
+        found = (
+            it for each in self._comparisons.get(script, ()) for it in levels_of(Level(*each), self._given, is_read)
+        )
+        return [(unit, it.level) for it in found if it.is_written and (unit := self._unit_of(it.port))]
 
     @cached_property
     def _solver(self) -> Solver[Equation]:

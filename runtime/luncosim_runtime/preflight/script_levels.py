@@ -1,6 +1,6 @@
 """The ports whose own values a script compares with a fixed number."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from luncosim_core.units import Unit
@@ -11,6 +11,7 @@ class Level(NamedTuple):
     port: t.Term
     level: float  # of the port
     is_size: bool
+    is_written: bool  # as a limit. Not the other sign of one on a size, nor the mark of a variable that is unset
 
 
 class ComparedLevel(NamedTuple):
@@ -18,23 +19,25 @@ class ComparedLevel(NamedTuple):
     unit: Unit | None
     level: float  # of the port
     is_size: bool
+    is_written: bool
 
 
-def levels_of(start: Level, given: Mapping[t.Term, t.Term], ports: Container[t.Term]) -> Iterator[Level]:
+def levels_of(start: Level, given: Mapping[t.Term, t.Term], is_read: Callable[[t.Term], bool]) -> Iterator[Level]:
     """Back from a value, through variables, extremes and arithmetic with numbers. `given` has the variables' values."""
     pending, seen = [start], {start.port}
     for it in pending:
-        if it.port in ports:
+        if is_read(it.port):
             yield it
         steps = [it._replace(port=given[it.port])] if it.port in given else _steps(it)
-        pending += (fresh := [step for step in steps if step.port not in seen or step.port in ports])
+        pending += (fresh := [step for step in steps if step.port not in seen or is_read(step.port)])
         seen.update(step.port for step in fresh)
 
 
 def _steps(it: Level) -> list[Level]:
     match it.port:
         case t.Choice(options) | t.Operation("min" | "max", options):
-            return [it._replace(port=each) for each in options]
+            is_mark = any(number is not None and number <= it.level <= 0 for number in map(t.number_of, options))
+            return [it._replace(port=each, is_written=it.is_written and not is_mark) for each in options]
         case t.Operation("abs", [only]):
             return [it._replace(port=only, is_size=True)]
         case t.Sum(summands):
@@ -42,10 +45,12 @@ def _steps(it: Level) -> list[Level]:
             rest = [pair for pair, (number, _) in zip(summands, numbers, strict=True) if number is None]
             level = it.level - sum(-number if negated else number for number, negated in numbers if number)
             if len(rest) == 1:  # a size about another zero is not the port's
-                return [Level(rest[0][0], -level if rest[0][1] else level, it.is_size and level == it.level)]
+                return [
+                    Level(rest[0][0], -level if rest[0][1] else level, it.is_size and level == it.level, it.is_written)
+                ]
         case t.Operation("*", [left, right]):
             pairs = ((left, t.number_of(right)), (right, t.number_of(left)))
-            return [Level(value, it.level / gain, it.is_size) for value, gain in pairs if gain]
+            return [it._replace(port=value, level=it.level / gain) for value, gain in pairs if gain]
         case t.Operation("/", [left, right]) if below := t.number_of(right):
-            return [Level(left, it.level * below, it.is_size)]
+            return [it._replace(port=left, level=it.level * below)]
     return []

@@ -44,6 +44,7 @@ class Comparison(NamedTuple):
     value: t.Term
     limit: float
     is_size: bool
+    is_written: bool  # else it is the other sign of a limit on a size
 
 
 class ScriptTerms:
@@ -316,13 +317,15 @@ class ScriptTerms:
             return t.Number(float(one) * other)
         return t.Operation(_OPERATORS[operator], (left, right)) if operator in _OPERATORS else t.UNKNOWN
 
-    def _compare(self, value: t.Term, limit: t.Term, at: Location, *, is_size: bool = False) -> None:
+    def _compare(
+        self, value: t.Term, limit: t.Term, at: Location, *, is_size: bool = False, is_written: bool = True
+    ) -> None:
         if limit in self._angles and isinstance(value, t.Variable):  # a converted number says which unit it is in
             taken, given = _ANGLES[self._angles[limit]]
             if (unit := re.sub(rf"\b{taken}\b", given, value.unit)) != value.unit:
                 self._state(value, t.Variable("", unit, "function"), at, "this comparison", "condition")
         if (number := t.number_of(limit)) is not None and not _is_fixed(value):
-            self.comparisons.append(Comparison(value, number, is_size))
+            self.comparisons.append(Comparison(value, number, is_size, is_written))
 
     def _modules(self, alias: str) -> Iterator[rhai.ParsedScript]:
         """Those that the present script may import under that name."""
@@ -385,7 +388,7 @@ class ScriptTerms:
                 for limit in limits:
                     self._compare(value, limit, at, is_size=name == "t_max")
                     if name == "t_max":
-                        self._compare(value, t.Sum(t.signed(limit, True)), at)
+                        self._compare(value, t.Sum(t.signed(limit, True)), at, is_written=False)
             case "elapsed_seconds", []:
                 return t.TIME
             case "parent", [Text(path)]:

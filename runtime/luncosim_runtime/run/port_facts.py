@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from luncosim_core.units import parse_unit
 from luncosim_runtime.environment.ports import placeholders
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Placed
@@ -19,6 +20,7 @@ from luncosim_runtime.verification.facts import (
 _OUT_OF_PLANE = {"position_z", "velocity_z", "acceleration_z", "yaw", "pitch", "angvel_x", "angvel_y"}
 _OF_A_HIT = {"ray_distance", *axes("ray_hit_position"), *axes("ray_hit_normal")}
 _OF_UNIT = {"quat_w", *axes("quat"), *axes("ray_hit_normal")}  # the parts of something of length 1
+_SIZES = {"contact_force", "ray_distance", "mass"}
 
 
 class PortDescriber:
@@ -30,6 +32,7 @@ class PortDescriber:
         sources = graph.sources_of([slot])
         holds = [flag for flag, held in self._held.items() if not held.isdisjoint(sources)]
         flags = [*map(self.hit_flag, sources), *holds]
+        least, most = self._ends(slot)
         return PortFacts(
             unit=self._graph.assembly.ports[slot].info.unit,
             continuous=any(it in graph.continuous and it not in self._held for it in sources),
@@ -49,8 +52,8 @@ class PortDescriber:
             is_commanded=any(self._assembly.ports[it].writable and graph.is_commanded(it) for it in sources),
             peak=sum(map(self._peak, sources)),
             wraps_at=graph.wraps_at(slot),
-            least=self._least(slot),
-            reach=self._reach(slot),
+            least=least,
+            most=most,
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),
@@ -64,28 +67,30 @@ class PortDescriber:
     def _polled(self) -> set[int]:
         return self._graph.sources_of(self._graph.named)
 
-    def _least(self, slot: int) -> float:
-        made = self._graph.made_of(slot)
-        if not made.weights or not all(it in self._graph.of_bodies and by > 0 for it, by in made.weights.items()):
-            return -math.inf
-        return made.offset + sum(by * self._own_least(it) for it, by in made.weights.items())
+    def _ends(self, slot: int) -> tuple[float, float]:
+        """For a measure, and for what a replay may tell a script."""
+        graph, port, made = self._graph, self._assembly.ports[slot], self._graph.made_of(slot)
+        if graph.is_boolean(slot):
+            return 0.0, 1.0
+        lows, highs = [-graph.wraps_at(slot)], [graph.wraps_at(slot)]
+        if parts := [sorted(by * end for end in self._of_physics(it)) for it, by in made.weights.items() if by]:
+            lows.append(made.offset + sum(low for low, _ in parts))
+            highs.append(made.offset + sum(high for _, high in parts))
+        if port.holds_level:
+            unit = parse_unit(port.info.unit)
+            lows.append(0.0 - unit.offset / unit.scale)
+        return max(*lows, 0.0 if graph.is_size(slot) else -math.inf), min(highs)
 
-    def _own_least(self, slot: int) -> float:
-        name, prim, touching = self._graph.name(slot), self._assembly.ports[slot].info.prim, self._graph.touching
-        if name == "position_y":
-            return touching.lowest(prim)
-        if name == "ground_altitude":
-            return touching.clearance(prim)
-        return -1.0 if name in _OF_UNIT else 0.0 if name in ("contact_force", "ray_distance", "mass") else -math.inf
-
-    def _reach(self, slot: int) -> float:
-        made, slots = self._graph.made_of(slot), self._assembly.physics_slots
-        rays = (it for it in self._assembly.mission.mechanics.mounts if it.kind == "ray")
-        reaches = {slots[it.path, "out", "ray_distance"]: it.limit for it in rays}
-        reaches |= {it: 1.0 for it in made.weights if it in self._graph.of_bodies and self._graph.name(it) in _OF_UNIT}
-        if not made.weights or not all(it in reaches and by > 0 for it, by in made.weights.items()):
-            return math.inf
-        return made.offset + sum(by * reaches[it] for it, by in made.weights.items())
+    def _of_physics(self, slot: int) -> tuple[float, float]:
+        port, name = self._assembly.ports[slot], self._graph.name(slot)
+        floors = {"position_y": self._graph.touching.lowest, "ground_altitude": self._graph.touching.clearance}
+        if name in floors and slot in self._graph.of_bodies:
+            return floors[name](port.info.prim), math.inf
+        if port.owner != "physics" or name not in _OF_UNIT | _SIZES:
+            return -math.inf, math.inf
+        rays = (it for it in self._assembly.mission.mechanics.mounts if it.kind == "ray" and name == "ray_distance")
+        reach = next((it.limit for it in rays if it.path == port.info.prim), math.inf)
+        return (-1.0, 1.0) if name in _OF_UNIT else (0.0, reach)
 
     def _peak(self, slot: int) -> float:
         placed = self._graph.models.get(slot)

@@ -7,6 +7,7 @@ from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Values
 from luncosim_runtime.modelica.ranges import output_of
+from luncosim_runtime.policy.flags import FlagRule
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.verification.facts import MOST_STAGES, PortRange, RangeCause, Stop
 
@@ -46,12 +47,30 @@ class PortRanges:
 
     def while_flag(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         if not ((shown := self._shown(slot)) and (gate := self._shown(flag))):
-            return PortRange()
+            return self._while_set(slot, flag, is_up)
         (source, model, gain, offset), (own, _, by, shift), graph = shown, gate, self._graph
         if shift or not (is_up or by == 1) or own == source or graph.models[own] is not graph.models[source]:
             return PortRange()
         found = stops.while_flag(model, graph.name(source), graph.name(own), is_up=is_up)
         return self._kept(intervals.weighted(offset, [(gain, found)]), own)
+
+    def _while_set(self, slot: int, flag: int, is_up: bool) -> PortRange:
+        """Where only one script's `on_tick` sets the flag."""
+        graph, made = self._graph, self._graph.made_of(flag)
+        ports, parsed = graph.assembly.ports, graph.assembly.scripts.parsed.values()
+        if made.offset or list(made.weights.values()) != [1.0] or not graph.is_commanded(own := min(made.weights)):
+            return PortRange()
+        names = [(ports[it].info.prim, graph.name(it)) for it in (own, slot)]
+        rules = {script: FlagRule(script, names[0], names[1]) for each in parsed for script in each}
+        setters = [(rule, it) for script, rule in rules.items() for it in script.definitions if rule.is_set_by(it)]
+        setters = [it for it in setters if it[1].name != "on_start"]
+        if len(setters) != 1 or (rule := setters[0][0]).hook is not setters[0][1]:
+            return PortRange()
+        found = intervals.union(
+            cell for cell, left in rule.cells() if any(it is None or (it >= ACTIVE) == is_up for it in left)
+        )
+        cause = RangeCause(f"{ports[own].info.name} ({place(setters[0][1].at)})", False)
+        return PortRange() if found in ((), ANY) else PortRange(found, ANY, cause)
 
     def _folded(self, slot: int) -> PortRange:
         """Only where it is shown: what else a further model makes of a sine or a phase is that model's design."""

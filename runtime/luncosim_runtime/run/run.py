@@ -37,7 +37,7 @@ from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
-from luncosim_runtime.run.script_doubts import compared_ports, groundless
+from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
@@ -262,7 +262,9 @@ class Run:
                 yield why
             for it in setup.facts.setbacks():
                 yield f"{it.what} at {self.clock.time_of(it.tick):.6g} s, and no script acts on {it.events[0]}"
-            yield from groundless(setup, conduct.grounds, channels[name]) if conduct.grounds else ()
+            if conduct.grounds:
+                yield from misread_limits(setup, conduct.grounds, channels[name], row.text)
+                yield from groundless(setup, conduct.grounds, channels[name])
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

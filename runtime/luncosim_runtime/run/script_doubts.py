@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from luncosim_core.case_runs import ClauseMargin
 from luncosim_core.diagnostics import advice, place
+from luncosim_core.units import Unit, is_difference, is_logarithmic
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
@@ -12,8 +13,11 @@ from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
 from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_idle, why_unprovoked
 from luncosim_runtime.verification.script_limits import ComparedPort
+from luncosim_runtime.verification.stated import Stated, stated_in
 
 _HAIR = 1e-9
+_ROUNDED = 0.02  # a limit that was converted by hand
+_COLDEST = -273.15
 
 
 def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[ComparedPort]:
@@ -22,7 +26,7 @@ def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[Compare
     return [
         ComparedPort(ports[slot].info.name, unit, level, is_size, float(extremes.low[slot]), float(extremes.high[slot]))
         for script in (script for script, its in grounds.speakers if its == channel)
-        for slot, unit, level, is_size in setup.assembly.carried.script_levels.get(script, ())
+        for slot, unit, level, is_size, _ in setup.assembly.carried.script_levels.get(script, ())
         if (script, slot) in grounds.read
     ]
 
@@ -32,7 +36,7 @@ def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseM
     found = [(f"{at.line} {key}", value, key[0]) for key, (value, at) in conduct.worst_checked.items()]
     extremes, grounds = setup.facts.observed.extremes, conduct.grounds
     for (script, _), tick in grounds.speakers.items() if grounds else ():
-        for slot, _, level, _ in setup.assembly.carried.script_levels.get(script, ()):
+        for slot, _, level, *_ in setup.assembly.carried.script_levels.get(script, ()):
             if grounds and grounds.read.get((script, slot), math.inf) <= extremes.moved_at[slot] <= tick:
                 nearest = min(max(level, float(extremes.low[slot])), float(extremes.high[slot]))
                 found.append((f"{slot} {level} {nearest < level}", nearest, level))
@@ -40,6 +44,34 @@ def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseM
         # A script that waits for a level is shown a value just past it.
         if (room := abs(limit - value)) > _HAIR * (abs(limit) or 1.0):
             yield key, ClauseMargin(value, "<=" if value < limit else ">=", limit, room, "")
+
+
+def misread_limits(setup: Setup, grounds: Grounds, channel: str, text: str) -> Iterator[str]:
+    """A script's numbers are bare, so one that is copied from the text is taken in the unit of what it reads."""
+    scripts = (script for script, its in grounds.speakers if its == channel)
+    limits = [it for script in scripts for it in setup.assembly.carried.script_limits(script)]
+    stated = [it for it in stated_in(text, "text") if not is_logarithmic(it.unit.text)] if limits else []
+    for it in stated:
+        alike = [(unit, level) for unit, level in limits if _kind(unit) == _kind(it.unit)]
+        if any(_is_stated(it, *each) for each in alike):
+            continue
+        for unit, level in alike:
+            if math.isclose(abs(level), abs(it.number)) and not any(_is_stated(each, unit, level) for each in stated):
+                meant = (it.value(True) - unit.offset) / unit.scale
+                what = f"its text says {it.words}, but its script compares a reading in {unit.text} with {level:g}"
+                yield f"{what}; write {meant:.6g}, or state the script's limit in the text too"
+
+
+def _kind(unit: Unit) -> object:
+    return unit.dimension, unit.text.startswith(("rad", "deg")) and not unit.dimension
+
+
+def _is_stated(stated: Stated, unit: Unit, level: float) -> bool:
+    """As a level. A temperature's difference is the same on another scale, so it never looks misread."""
+    is_change = stated.role in ("context", "tolerance") or is_difference(unit.text)
+    pairs = [(level * unit.scale + unit.offset, stated.value(True))]
+    pairs += [(level * unit.scale, stated.value(False))] * is_change
+    return _kind(unit) == _kind(stated.unit) and any(math.isclose(abs(a), abs(b), rel_tol=_ROUNDED) for a, b in pairs)
 
 
 def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
@@ -75,6 +107,11 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
     # A script may read other ports that rest, to steer or to wait by.
     extremes, levels = facts.observed.extremes, setup.assembly.carried.script_levels.get(script, ())
     compared, sized = {it.slot for it in levels}, {it.slot for it in levels if it.level and it.slot in names}
+    for it in (it for it in levels if it.slot in names and it.is_written and facts.port(it.slot).is_level):
+        # A number that is too low on every scale only says that there is no floor.
+        if _COLDEST < it.level < (port := facts.port(it.slot)).least:
+            what = f"its script compares {names[it.slot]} with {it.level:g} {port.unit}"
+            yield f"{what}, which is below absolute zero; write the limit in {port.unit}"
     groups = [[it] for it in read if it in compared] or [read]
     yield from (why_idle(facts, {it: names[it] for it in slots}, {}) for slots in groups)
     since, judged = min(grounds.read[script, it] for it in read), [it for slots in groups for it in slots]

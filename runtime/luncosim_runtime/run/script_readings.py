@@ -6,14 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from luncosim_core.readings import Event
-from luncosim_runtime.physics.ports import axes
+from luncosim_core.units import parse_unit
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Impact, Key, Transcript, floats_of
+from luncosim_runtime.preflight.script_levels import ComparedLevel
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.causes import CONTACT_S, HANDOVER
 from luncosim_runtime.verification.facts import PortRange
 from luncosim_runtime.verification.foregone import in_words
+from luncosim_runtime.verification.saturation import is_at_cap
 
 
 class ReadingRange(NamedTuple):
@@ -36,10 +38,6 @@ _OF_FUNCTIONS: Mapping[object, ReadingRange] = {
     **dict.fromkeys(("tilt_deg", "joint_lock_error_deg"), _ANGLE),
     **dict.fromkeys(("world_up", "world_forward", "world_right", "world_rotation"), _OF_A_UNIT),
 }
-_OF_PHYSICS = {
-    **dict.fromkeys(("contact_force", "ray_distance", "mass"), _SIZE),
-    **dict.fromkeys(("quat_w", *axes("quat"), *axes("ray_hit_normal")), _OF_A_UNIT),
-}
 # The parts of a body's velocity that each is made of. One that has several is their size.
 _SPEEDS = {"speed": "xyz", "horizontal_speed": "xz", "vertical_speed": "y"} | {f"velocity_{it}": it for it in "xyz"}
 _LOADS = ("N", "N.m", "m/s2")
@@ -48,6 +46,7 @@ _LOADS = ("N", "N.m", "m/s2")
 class SceneReadings:
     def __init__(self, setup: Setup, script: PolicyScript, transcript: Transcript) -> None:
         self._setup, self._facts, self._world, self._transcript = setup, setup.facts, script.world, transcript
+        self._path = script.path
 
     def name(self, key: Key) -> str:
         entity = self._world.entity
@@ -75,31 +74,41 @@ class SceneReadings:
         return [_OF_FUNCTIONS.get(key[0], ANYTHING)]
 
     def _of_port(self, slot: int) -> ReadingRange:
-        port, graph = self._facts.port(slot), self._facts.graph
+        port, possible = self._facts.port(slot), self._cut_off(slot).possible
         if port.is_boolean:
             return ReadingRange(0.0, 1.0, True)
-        possible = self._cut_off(slot).possible
-        made, low, high = graph.made_of(slot), 0.0, 0.0
-        for source, by in (it for it in made.weights.items() if it[1]):
-            own = self._of_physics(source)
-            ends = by * own.low, by * own.high
-            low, high = low + min(ends), high + max(ends)
-        lows = (made.offset + low if made.weights else -math.inf, 0.0 if port.is_size else -math.inf)
-        highs = made.offset + high if made.weights else math.inf, port.wraps_at
-        return ReadingRange(max(*lows, -port.wraps_at, possible[0][0]), min(*highs, possible[-1][1]))
+        spans = [ReadingRange(port.least, port.most), ReadingRange(possible[0][0], possible[-1][1])]
+        spans += (span for span, _ in self._held(slot))
+        low, high = max(it.low for it in spans), min(it.high for it in spans)
+        sizes = [it.is_size for it in self.levels(slot) if it.is_written]
+        # `t_max` takes the size, but of a port that was never negative it is meant as a ceiling.
+        is_ceiling = sizes and all(sizes) and self._facts.observed.extremes.low[slot] >= 0
+        return ReadingRange(max(low, -high) if is_ceiling else low, high)
+
+    def _held(self, slot: int) -> Iterator[tuple[ReadingRange, str]]:
+        """As for a measure: each cap of physics and each stop of a model that the port came to."""
+        extremes = self._facts.observed.extremes
+        low, high = float(extremes.low[slot]), float(extremes.high[slot])
+        for cap in self._facts.origins.caps(slot):
+            is_low, is_high = (is_at_cap(cap, *it) for it in ((low, cap.low), (high, cap.high)))
+            if cap.low == -cap.high:  # a check may be of its size
+                is_low = is_high = is_low or is_high
+            if is_low or is_high:
+                yield ReadingRange(cap.low if is_low else -math.inf, cap.high if is_high else math.inf), cap.what
+        for stop in self._facts.stops_of(slot):
+            is_about_it = any(0 <= (it.level - stop.level) / stop.reach <= 1 for it in self.levels(slot))
+            if is_about_it and abs((high if stop.reach > 0 else low) - stop.level) <= stop.blur:
+                span = ReadingRange(high=stop.level) if stop.reach > 0 else ReadingRange(low=stop.level)
+                yield span, f"{stop.level:g} by the equations of {stop.output}"
+
+    def levels(self, slot: int) -> list[ComparedLevel]:
+        """That the script compares the port with."""
+        return [it for it in self._setup.assembly.carried.script_levels.get(self._path, ()) if it.slot == slot]
 
     def _cut_off(self, slot: int) -> PortRange:
         """As for a measure: a value that is small as written, or a command that saturates, is the design's own."""
         found = self._facts.range_of(slot, math.inf)
         return found if found.cause and not found.cause.is_command and found.possible != found.written else PortRange()
-
-    def _of_physics(self, slot: int) -> ReadingRange:
-        port, graph = self._setup.assembly.ports[slot], self._facts.graph
-        if port.owner != "physics":
-            return ANYTHING
-        if graph.name(slot) == "position_y":
-            return ReadingRange(graph.touching.lowest(port.info.prim))
-        return _OF_PHYSICS.get(graph.name(slot), ANYTHING)
 
     def limit_in_words(self, key: Key) -> str:
         """But for a size's and a flag's, which nobody mistakes."""
@@ -109,12 +118,47 @@ class SceneReadings:
             values = in_words(found.possible, self._setup.assembly.ports[slot].info.unit)
             what = f"{self.name(key)} is {values} in any run, by the equation of {cause.output}"
             return f"{what}; mend that, or check what it cuts off; if the design has that number, make it a parameter"
+        for _, what in self._held(slot) if slot is not None else ():
+            return f"{self.name(key)} was held at {what}; move that beyond the limit, or check what it held back"
+        if slot is not None and self._facts.port(slot).is_level:
+            return f"{self.name(key)} is in {self._facts.port(slot).unit}, and never below absolute zero"
         if span in (ANYTHING, _SIZE) or span.is_flag:
             return ""
         unit = "" if slot is None else self._setup.assembly.ports[slot].info.unit
         ends = (f"{word} {end:.4g}" for word, end in (("below", span.low), ("above", span.high)) if math.isfinite(end))
         name = f"the height in {self.name(key)}" if spans[1:] else self.name(key)
         return f"{name} is never {' or '.join(ends)} {'' if unit == '1' else unit}".rstrip()
+
+    def stand_ins(self, key: Key) -> Iterator[tuple[float, str]]:
+        """As for a measure: a value past a level that the port kept, which it may be meant for, and why."""
+        if (slot := self.slot(key)) is None:
+            return
+        facts, name, levels = self._facts, self.name(key), [it.level for it in self.levels(slot)]
+        extremes, origins = facts.observed.extremes, facts.origins
+        low, high = float(extremes.low[slot]), float(extremes.high[slot])
+        ceiling = min((it for it in levels if it >= high), default=math.inf)
+        floor = max((it for it in levels if it <= low), default=-math.inf)
+        read = [it for each in self._transcript.tracks if (it := self.slot(each[0])) is not None]
+        if (mass := origins.carried(slot, read)) and mass.most + mass.rest > ceiling:
+            what = f"{name} leaves out the {mass.rest:.6g} kg of the bodies that are joined under it"
+            yield mass.most + mass.rest, f"{what}, such as {mass.part}; read their masses too, and add them"
+        if (peak := facts.port(slot).peak) and (own := peak / parse_unit(facts.port(slot).unit or "W").scale) > ceiling:
+            yield (
+                own,
+                f"{name} is averaged over a duty cycle, and may reach {peak:.6g} W; read the equipment list's `peak`",
+            )
+        if (joint := origins.follower(slot)) and (joint[1] > ceiling or joint[2] < floor):
+            what = f"{name} is only a target, and the joint was never within the limit"
+            yield joint[1] if joint[1] > ceiling else joint[2], f"{what}; read {joint[0]}"
+        if (up := origins.upright(slot)) and (up[2] > ceiling or up[1] < floor):
+            what = f"{name} is level, since ports are Y-up even on a Z-up stage"
+            yield (
+                up[2] if up[2] > ceiling else up[1],
+                f"{what}; read {up[0]}, or if level is meant, wire it to a port of your own",
+            )
+        if high <= 0 < min(levels, default=0.0) and -high <= ceiling < -low:
+            what = f"{name} was never positive, and its size of {-low:.6g} would have failed"
+            yield -low, f"{what}; check its abs, or give it a floor too"
 
     def at_impacts(self, key: Key, track: CallAnswers) -> dict[int, Value]:
         """By each tick at which it may be meant for an impact's: the speed before that, or the load in it."""

@@ -43,7 +43,8 @@ def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
         if not trials.true.passes:
             fix = "move the checks to a script that only reads, or measure it in a case file"
             return f"{untried} it does not repeat that without the scene; {fix}"
-        return trials.missed_impact() or trials.missed_extreme() or trials.last_only() or trials.foregone()
+        missed = trials.missed_impact() or trials.missed_extreme() or trials.last_only()
+        return missed or trials.wrong_port() or trials.foregone()
     except _OutOfTicksError:
         return f"{untried} its replays are too long; {shorter}"
 
@@ -101,6 +102,13 @@ class _Trials:
                 what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
                 fix = "keep the worst, or if one moment is meant, read it in the check"
                 return f"{what}, which would have failed, but {name} holds only the last reading; {fix}"
+        return ""
+
+    def wrong_port(self) -> str:
+        for key in self._keys:
+            for value, why in self._readings.stand_ins(key):
+                if "FAIL" in self._run(Distortion({key: partial(_instead, value)})).said:
+                    return why
         return ""
 
     def _never_renewed(self, key: Key, track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
@@ -215,6 +223,10 @@ def _hidden_peaks(track: CallAnswers, side: Callable[..., float]) -> dict[int, V
         if peak != before:
             found[track.ticks[index]] = peak if type(track.answers[index][0]) is list else peak[0]
     return found
+
+
+def _instead(value: float, *_: object) -> Value:
+    return value
 
 
 def _with_values(values: dict[Location, dict[int, Value]], value: Value, tick: int, at: Location) -> Value:

@@ -41,7 +41,7 @@ class PortFacts(Struct, frozen=True):
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
     seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
-    is_size: bool = False  # it is never negative
+    is_size: bool = False  # it is a body's speed
     is_boolean: bool = False  # it is only ever 0 or 1
     is_fraction: bool = False  # of 1, though it may state no unit
     hides_jumps: bool = False  # the line between two of its points may stand for a jump
@@ -49,8 +49,8 @@ class PortFacts(Struct, frozen=True):
     is_commanded: bool = False  # a script may set it
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
-    least: float = -math.inf  # that physics lets it read, as a height over solid ground or a contact's force
-    reach: float = math.inf  # for a ray's distance or a part of a direction, the most that it can read
+    least: float = -math.inf  # that a port of its kind can read, in its own unit
+    most: float = math.inf
     stage: TriggerStage | None = None  # the model that computes it
 
     def why_unwritten(self, name: str) -> str:

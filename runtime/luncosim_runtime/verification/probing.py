@@ -152,22 +152,17 @@ def _longest(measure: Measure) -> float:
 def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
     measure = probe.measure
     is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
-    if is_plain and facts.is_boolean and len(measure.ports) == 1:
-        return structs.replace(probe, least=0.0, most=probe.columns[0].scale)
-    if is_plain and facts.wraps_at < np.inf and len(measure.ports) == 1:
-        most = facts.wraps_at * probe.columns[0].scale
-        return structs.replace(probe, least=0.0 if measure.norm else -most, most=most, wraps=True)
-    if is_plain and facts.reach < np.inf and len(measure.ports) == 1 and not measure.norm:
-        probe = structs.replace(probe, most=facts.reach * probe.columns[0].scale)
+    if is_plain and len(measure.ports) == 1:
+        least, most = (it * probe.columns[0].scale + probe.columns[0].offset for it in (facts.least, facts.most))
+        least, most = (max(least, 0.0), max(most, -least)) if measure.norm else (least, most)
+        # A body at rest sinks in a little, so a floor at its very height can break.
+        least *= 1 - _GIVE if least > 0 else 1
+        probe = structs.replace(probe, least=least, most=most, wraps=facts.wraps_at < np.inf)
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
-    if is_plain and facts.least > -np.inf and len(measure.ports) == 1 and (facts.least > 0 or not measure.norm):
-        # A body at rest sinks in a little, so a floor at its very height can break.
-        least = facts.least * (1 - _GIVE) if facts.least > 0 else facts.least
-        return structs.replace(probe, least=least * probe.columns[0].scale)
     if measure.norm or (facts.is_size and not measure.minus):
-        return structs.replace(probe, least=0.0)
-    return structs.replace(probe, least=probe.floor) if is_plain and probe.floor > -1 else probe
+        return structs.replace(probe, least=max(probe.least, 0.0))
+    return structs.replace(probe, least=max(probe.least, probe.floor)) if is_plain and probe.floor > -1 else probe
 
 
 def _lag(measure: Measure, slots: Sequence[int], gate: Gate | None, facts: SceneFacts) -> float:

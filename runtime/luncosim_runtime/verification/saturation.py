@@ -7,7 +7,7 @@ import numpy as np
 
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.clauses import Margin, shown_side
-from luncosim_runtime.verification.facts import SceneOrigins
+from luncosim_runtime.verification.facts import Cap, SceneOrigins
 from luncosim_runtime.verification.limits import Bound, bound_of
 from luncosim_runtime.verification.measures import WHOLE_RUN
 from luncosim_runtime.verification.probes import MeasureProbe
@@ -35,6 +35,13 @@ def why_held_back(
         why = _part_of_mass(term, probe, measured, origins) if bound.is_ceiling else ""
         why = why or _at_cap(term, probe, margin.margin * shown_side(term).unit.scale, others, origins)
     return why and f"{why} ({probe.measure.at})"
+
+
+def is_at_cap(cap: Cap, extreme: float, end: float) -> bool:
+    """Whether a port's extreme came to that end of the cap."""
+    near = max(abs(end) * _NEAR, _NEAR_ZERO)
+    is_past = cap.is_sole and not cap.low <= extreme <= cap.high and (extreme > cap.high) == (end == cap.high)
+    return math.isfinite(end) and (abs(extreme - end) <= near or is_past)
 
 
 def _part_of_mass(term: Term, probe: MeasureProbe, measured: Sequence[int], origins: SceneOrigins) -> str:
