@@ -51,7 +51,7 @@ def row_of(capsys, folder, name, script, text="It works.", scene="", window="", 
         ('t_max(get(find("/J"), "angle"), 45.0, "a")', "It shall not exceed 45 deg.", "write 0.785398"),
         ('t_max(get(find("/J"), "angle"), 0.785, "a")', "It shall not exceed 45 deg.", ""),
         ('t_max(speed(find("/B")), 5.0, "v")', "It shall not exceed 5 km/h.", "write 1.38889"),
-        ('t_max(get(find("/J"), "force"), 6.0, "f")', "", "maxForce"),
+        ('t_max(get(find("/J"), "angle"), 0.5, "a")', "", "the stop of /J"),
         ('t_max(get(find("/B"), "mass"), 15.0, "m")', "", "leaves out the 10 kg"),
         ('t_max(get(find("/B"), "mass"), 25.0, "m")', "", ""),
         ('t_max(get(a, "turn"), 540.0, "turn")', "", "held at 360"),
@@ -62,7 +62,9 @@ def row_of(capsys, folder, name, script, text="It works.", scene="", window="", 
 def test_a_check_is_doubted_as_a_measure_is(capsys, tmp_path, check, text, reason):
     act = f'let a = find("/A"); report_verdict([{check}], "t", "V")'
     script = f"fn task(me) {{ seq([wait(0.3), once(|me| {{ {act} }})]) }}"
-    row = row_of(capsys, tmp_path, "P::r", script, text or "It works.", ARM * ("find" in check))
+    stops = "float physics:lowerLimit = 0\nfloat physics:upperLimit = 2\n" * ("stop" in reason)
+    scene = ARM.replace("uniform token physics:axis", f"{stops}uniform token physics:axis") * ("find" in check)
+    row = row_of(capsys, tmp_path, "P::r", script, text or "It works.", scene)
     assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
 
 
