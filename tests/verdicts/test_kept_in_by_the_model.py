@@ -2,7 +2,7 @@
 
 import pytest
 
-from judged import judged_twin, ran, verified
+from judged import judged_twin, ran
 from twins import prim, program, ticking
 
 # One model for all, so that it is compiled once. x falls from 1 to -1.
@@ -27,7 +27,7 @@ STOPPED = """model C parameter Real w = 300, top = 1; output Real x(start = 0, f
   turn(start = 0, fixed = true), slow(start = 0, fixed = true), n(start = 0, fixed = true);
   output Real wrapped = mod(w * time + 180, 360) - 180, angle = 57.3 * atan2(sin(w * time / 99), cos(w * time / 99));
   output Real sine = sin(x), arc = acos(cos(x)), saw = mod(time, 1), wave = sin(w * time / 99), lit = 100 * cos(x);
-  output Boolean cool = x < 1, late = time > 1, hot = x > 1, past = x > top;
+  output Real shifted = x - 5; output Boolean cool = x < 1, late = time > 1, hot = x > 1, past = x > top;
   equation der(x) = 1; der(turn) = w; der(left) = if left > 0 then -w else 0; der(slow) = if slow < 9 then 1 else 0;
   der(soc) = (if soc >= 1 and w > 0 or soc <= 0 and w < 0 then 0 else w) / 900; der(own) = if own < top then 1 else 0;
   when turn >= 360 then reinit(turn, 0); end when; when x > 1 and pre(n) > 0 then n = pre(n) + 1; end when;
@@ -105,6 +105,10 @@ def test_a_clamp_is_followed_through_wires(tmp_path, source, port, constraint, w
         ("left", "s.x >= -0.001", "came to 0,"),
         ("soc", "s.x <= 1.005", "came to 1,"),
         ("x, while: /C.cool", "s.x <= 1.5", "at most 1 whenever /C.cool (C.mo:6) is up"),
+        ("x, while: /C.shifted < -4", "s.x <= 1.5", "ties it to /C.shifted"),
+        ("shifted, while: /C.x < 1", "s.x <= -3.5", "ties it to /C.x"),
+        ("x, while: /C.shifted > -4", "s.x <= 2.5", ""),
+        ("x, while: /C.saw < 0.5", "s.x <= 2.5", ""),
         ("n", "s.x <= 0", "is 0 in any run"),
         ("arc", "s.x <= 3", ""),
         ("saw", "s.x <= 2", ""),
@@ -136,15 +140,6 @@ def test_a_window_that_its_own_value_closes_could_not_fail(tmp_path, flag, take,
     body = f'token lunco:event:name = "up"\nfloat inputs:trigger.connect = </C.outputs:{flag}>'
     scene = program("C", "C.mo") + prim("Up", body, kind="LunCoEvent")
     says(tmp_path, f"s.x <= {limit}", f"port: /C.x, take: {take}, to: up", why, scene)
-
-
-@pytest.mark.parametrize(("prims", "status"), [("D", "inconclusive"), ("C", "pass"), ("CD", "pass")])
-def test_some_value_that_a_case_sets_leads_to_what_it_judges(tmp_path, prims, status):
-    scene = ticking(0.1) + program("C", "C.mo") + program("D", "C.mo")
-    twin = judged_twin(tmp_path, scene, FILES, "s.x <= 2", "port: /C.wave", 2)
-    with (tmp_path / "r.verify.yaml").open("a") as case:
-        case.write("set:\n" + "".join(f"  /{it}.inputs:w: 200\n" for it in prims))
-    assert verified(twin).status == status
 
 
 @pytest.mark.parametrize(

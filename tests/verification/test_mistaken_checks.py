@@ -41,6 +41,7 @@ def with_body(constraint, body):
         ("It shall stay at or below 280 K.", "s.temp >= 280 [K]", "asks for at most 280 K"),
         ("It shall stay at or below 280 K.", "s.temp <= 330 [K]", "asks for at most 280 K"),
         ("It shall not exceed 280 K.", "s.temp >= 250 [K]", "asks for at most 280 K"),
+        ("within 2 % of its set point", "abs(s.ratio * 50 - 10) <= 0.2", ""),
         ("Overshoot shall be below 20 %.", "s.ratio <= 1.2", ""),
         ("It shall be below 10 %.", "s.ratio <= 1.2", "asks for at most 10 %"),
         ("It shall never fall below 2 m.", "s.x >= 0.5 [m]", "asks for at least 2 m"),

@@ -39,3 +39,11 @@ def while_flag(model: CompiledModel, name: str, flag: str, *, is_up: bool) -> Va
         open_cells = [it for it in cells if is_so.may_hold(it)]
         found = intervals.union(part for it in open_cells for part in intervals.within(found, it))
     return found or ANY
+
+
+def excludes(model: CompiledModel, name: str, cell: Interval, other: str, its: Interval) -> bool:
+    """Whether another output is computed from this one, and cannot be in its range while this is in that cell."""
+    formulas = formulas_of(model)
+    value = formulas.outputs[formulas.places[other]]
+    is_within = value >= its[0] if math.isinf(its[1]) else value <= its[1]
+    return not OutputFormula(model, name, is_within).may_hold(cell)

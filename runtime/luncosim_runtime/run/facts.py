@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from luncosim_core.diagnostics import place
@@ -327,6 +327,9 @@ class AssemblyFacts(SceneFacts):
 
     def range_while(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         return self._ranges(math.inf).while_flag(slot, flag, is_up=is_up)
+
+    def are_exclusive(self, halves: Mapping[int, tuple[float, float]]) -> bool:
+        return self._ranges(math.inf).are_exclusive(halves)
 
     def stops_of(self, slot: int) -> Sequence[Stop]:
         return self._ranges(math.inf).stops(slot)

@@ -1,11 +1,14 @@
 """What a port can hold in any run, by the equations of the Modelica models that it is wired from."""
 
+from collections.abc import Mapping
+from itertools import permutations
+
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import place
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.modelica import CompiledModel, intervals, stops
-from luncosim_runtime.modelica.intervals import ANY, Values
+from luncosim_runtime.modelica.intervals import ANY, Interval, Values
 from luncosim_runtime.modelica.ranges import output_of
 from luncosim_runtime.policy.flags import FlagRule
 from luncosim_runtime.run.port_graph import PortGraph
@@ -53,6 +56,18 @@ class PortRanges:
             return PortRange()
         found = stops.while_flag(model, graph.name(source), graph.name(own), is_up=is_up)
         return self._kept(intervals.weighted(offset, [(gain, found)]), own)
+
+    def are_exclusive(self, halves: Mapping[int, Interval]) -> bool:
+        """Whether one model keeps two ports from both lying there. Each range is open at one end."""
+        graph, sides = self._graph, []
+        for slot, ends in halves.items():
+            if not (shown := self._shown(slot)):
+                return False
+            source, model, gain, offset = shown
+            low, high = sorted((it - offset) / gain for it in ends)
+            sides.append((graph.models[source], graph.name(source), (low, high)))
+        pairs = ((one, other) for one, other in permutations(sides, 2) if one[0] is other[0])
+        return any(stops.excludes(model, *one[1:], *other[1:]) for one, other in pairs)
 
     def _while_set(self, slot: int, flag: int, is_up: bool) -> PortRange:
         """Where only one script's `on_tick` sets the flag."""

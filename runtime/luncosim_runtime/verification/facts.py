@@ -327,6 +327,10 @@ class SceneFacts:
         """By the flag's own tests of that port, where one model computes both."""
         return PortRange()
 
+    def are_exclusive(self, halves: Mapping[int, tuple[float, float]]) -> bool:
+        """Whether one model keeps two ports from both lying in those ranges, as it computes one from the other."""
+        return False
+
     def stops_of(self, slot: int) -> Sequence[Stop]:
         return ()
 

@@ -12,8 +12,9 @@ import numpy as np
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.clauses import Clause, in_shown_unit
 from luncosim_runtime.verification.facts import UNBOUNDED, Intervals, PortRange, SceneFacts, Trigger
+from luncosim_runtime.verification.limits import bound_of
 from luncosim_runtime.verification.measures import EventName
-from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.probes import MeasureProbe, PortColumn
 from luncosim_runtime.verification.spans import Span
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
@@ -39,7 +40,7 @@ class Foregone:
 
     def doubt(self, watch: ClauseWatch, verdict: Verdict) -> str:
         if not (kept := self._kept(watch)):
-            return self._gated(watch) or self._stopped(watch, verdict)
+            return self._gated(watch) or self._narrowed(watch) or self._stopped(watch, verdict)
         probe, found = kept
         assert found.cause
         has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
@@ -68,6 +69,21 @@ class Foregone:
                 what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is {level}"
                 return f"{what}, so this could not fail; remove {word}, or give it a flag that does not test {key}"
         return ""
+
+    def _narrowed(self, watch: ClauseWatch) -> str:
+        """A `while` that bounds another form of the measured value, such as the same temperature in degC."""
+        probe, bound = _lone_probe(watch, watch.clause), bound_of(watch.clause)
+        if not (probe and probe.gate and probe.gate.condition and bound) or probe.measure.norm or self._is_band(watch):
+            return ""
+        kept = bound_of(Clause((), (probe.gate.condition,)))
+        if not kept or bound.side.operator != "measure" or kept.side.operator != "measure":
+            return ""
+        (other,) = (it.columns[0] for it in probe.gate.parts if it.measure.key == kept.side.name)
+        broken = _half(probe.columns[0], bound.limit, is_above=bound.is_ceiling)
+        if not self._facts.are_exclusive(broken | _half(other, kept.limit, is_above=not kept.is_ceiling)):
+            return ""
+        what = f"'while' keeps {probe.measure.key} within its limit, as its model ties it to {kept.side.name}"
+        return f"{what}, so this could not fail; remove 'while', or test another port"
 
     def _closing_flags(self, watch: ClauseWatch, probe: MeasureProbe) -> Iterator[tuple[int, bool, str]]:
         """Each with whether it is up while the port is judged, and what reads it."""
@@ -152,6 +168,12 @@ def _lone_probe(watch: ClauseWatch, part: Clause) -> MeasureProbe | None:
     if len(probes) != 1 or len(part.measures) != 1 or len(probes[0].columns) != 1 or probes[0].minus:
         return None
     return probes[0] if probes[0].measure.take in ("", "first", "last", "min", "max", "mean") else None
+
+
+def _half(column: PortColumn, level: float, *, is_above: bool) -> dict[int, tuple[float, float]]:
+    """The values of its port on one side of a level in SI."""
+    edge = (level - column.offset) / column.scale
+    return {column.slot: (edge, math.inf) if is_above else (-math.inf, edge)}
 
 
 def _slots(watch: ClauseWatch) -> set[int]:

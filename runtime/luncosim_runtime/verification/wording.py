@@ -9,7 +9,7 @@ from itertools import pairwise
 from luncosim_core.regexes import regex
 from luncosim_core.units import Unit, UnitError, conversion, is_logarithmic
 from luncosim_runtime.verification import spans
-from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored
+from luncosim_runtime.verification.clauses import Clause, in_shown_unit, is_mirrored, terms_within
 from luncosim_runtime.verification.limits import bound_of, breaking_ways
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_sysml import Term
@@ -40,7 +40,7 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
     written = figures_in(text)
     for term, limit in limits_in(clauses) if written else ():
         alike = [it for it in written if _digits(number_of(it)) == _digits(limit)]
-        wrong = [it for it in alike if agrees(it, term, limit) is False]
+        wrong = [it for it in alike if agrees(it, term, limit) is False and not _is_share_of_goal(it, term, limit)]
         wrong = [it for it in wrong if not any(agrees(it, *other) for other in limits_in((*clauses, *others)))]
         if wrong and not any(agrees(it, term, limit) for it in written):
             shown = f"{limit:.12g} {_sides(term)[1].unit.text}".strip()
@@ -52,6 +52,12 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
             yield from _half_tolerance(figure, every)
         elif (is_ceiling := demand_of(figure)) is not None:
             yield from _unmet_demand(figure, is_ceiling, written, every)
+
+
+def _is_share_of_goal(figure: re.Match[str], term: Term, limit: float) -> bool:
+    """As 0.2 is 2 % of the set point in `abs(x - 10) <= 0.2`."""
+    goals = (it.value for it in terms_within(_sides(term)[0]) if it.operator == "constant")
+    return figure["unit"] == "%" and any(math.isclose(abs(it) * number_of(figure) / 100, limit) for it in goals)
 
 
 def _reversed_margins(written: Sequence[re.Match[str]], clauses: Sequence[Clause]) -> Iterator[str]:
