@@ -62,6 +62,8 @@ class Definition(Struct, Generic[Code], frozen=True, eq=False):
     temperatures: Mapping[str, Formula] | None = None
     # Each part of its text that can never act, in words, with the outputs that it leads to.
     dead_parts: Mapping[str, tuple[str, ...]] = {}
+    # By parameter, the same for a value that it was given to no effect.
+    idle_values: Mapping[str, tuple[str, tuple[str, ...]]] = {}
     unused: frozenset[str] = frozenset()  # the parameters and inputs that can have no effect
     derives: Mapping[str, tuple[str, ...]] = {}  # for each parameter that only goes into others, those others
     gates: Mapping[str, tuple[str, ...]] = {}  # for each input, those that keep it from any effect while they are 0

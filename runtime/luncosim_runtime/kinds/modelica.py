@@ -56,7 +56,8 @@ def _load(requests: Sequence[Request], loader: Loader) -> list[Definition[Compil
             varied = tuple(it.rpartition(".")[0] + "." for it in given if it in model.structural)
             off = (it for name, it in model.switched_off.items() if not name.startswith(varied))
             loader.report(request, (it for it in dict.fromkeys(off) if _is_own(Path(it.file), loader)))
-            found.append(replace(_define(model, source, varied), dead_parts=dict(_dead_parts(model, loader))))
+            dead, idle = dict(_dead_parts(model, loader)), dict(_idle_values(model, request, loader))
+            found.append(replace(_define(model, source, varied), dead_parts=dead, idle_values=idle))
     return found
 
 
@@ -88,6 +89,18 @@ def _dead_parts(model: CompiledModel, loader: Loader) -> Iterator[tuple[str, tup
     for it in model.program.dead_parts:
         if _is_own(Path((at := model.locate(it.why.at)).file), loader):
             yield f"{it.why.name} ({Path(at.file).name}:{at.line})", it.outputs
+
+
+def _idle_values(
+    model: CompiledModel, request: Request, loader: Loader
+) -> Iterator[tuple[str, tuple[str, tuple[str, ...]]]]:
+    """Of the Twin's own classes, from the scene or from a modifier in its own files."""
+    given = given_parameters(request.values, model) if model.program.idle_values else {}
+    for it in model.program.idle_values:
+        name, declared = it.parameter.name, model.locate(it.parameter.at)
+        at = declared if name in given else it.modifier and model.locate(it.modifier)
+        if at and all(_is_own(Path(each.file), loader) for each in (declared, at)):
+            yield name, (f"{name} is given a value, but {it.why} ({Path(at.file).name}:{at.line})", it.outputs)
 
 
 def unaccepted_starts(

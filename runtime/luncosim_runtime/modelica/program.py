@@ -136,6 +136,15 @@ class DeadPart(Struct, frozen=True):
     outputs: tuple[str, ...]  # that it leads to
 
 
+class IdleValue(Struct, frozen=True):
+    """A parameter whose value does nothing."""
+
+    parameter: Named
+    why: str
+    outputs: tuple[str, ...]  # that it seems meant for
+    modifier: Location | None  # if the model's text gives it a value
+
+
 class Program(Struct, frozen=True):
     name: str
     at: Location
@@ -166,6 +175,7 @@ class Program(Struct, frozen=True):
     latches: dict[str, tuple[Latch, ...]] = {}  # by the outputs that follow from them alone
     missed_starts: tuple[Latch, ...] = ()  # each at a `when` whose condition may hold from the start
     dead_parts: tuple[DeadPart, ...] = ()
+    idle_values: tuple[IdleValue, ...] = ()
     unit_errors: tuple[Diagnostic, ...] = ()  # they count only in a Twin's own files
     exact_inputs: dict[str, Named] = {}  # those that are tested with `==` or `<>`, so must not move continuously
     fractions: frozenset[str] = frozenset()  # the variables with no unit that are shown to be fractions of 1

@@ -17,6 +17,7 @@ from luncosim_runtime.cosim.ports import Port
 from luncosim_runtime.cosim.wires import Wire
 from luncosim_runtime.environment.landscape import check_footing
 from luncosim_runtime.kinds import Instance
+from luncosim_runtime.kinds.parameters import usd_spellings
 from luncosim_runtime.kinds.table import added_packages
 from luncosim_runtime.modelica.sources import Finder
 from luncosim_runtime.physics.buried import buried_assemblies
@@ -104,11 +105,15 @@ class Assembly(Struct, frozen=True, dict=True):
 
     @cached_property
     def slots_by_name(self) -> Mapping[str, int]:
-        """By the names that a measure may use."""
+        """By the names that a measure may use, and as a scene spells them."""
         found: dict[str, int] = {}
         for slot, info in enumerate(port.info for port in self.ports):
             found.setdefault(info.name, slot)
             found.setdefault(info.name.replace(".", f".{info.direction}puts:", 1), slot)
+        for slot, info in enumerate(port.info for port in self.ports):
+            prim, _, name = info.name.partition(".")
+            for spelling in usd_spellings([name]) if "." in name or "[" in name else ():
+                found.setdefault(f"{prim}.{info.direction}puts:{spelling}", slot)
         return found
 
     @cached_property

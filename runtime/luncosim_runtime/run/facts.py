@@ -17,6 +17,7 @@ from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import changed_by, downstream
+from luncosim_runtime.run.idle_parameters import is_read, variables_by_attribute
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.origins import Origins
 from luncosim_runtime.run.port_facts import PortDescriber
@@ -73,9 +74,16 @@ def _defaults(placed: Placed, wired: Collection[int]) -> Iterator[tuple[str, tup
 
 
 class AssemblyFacts(SceneFacts):
-    def __init__(self, assembly: Assembly, faulted: Collection[int] = (), varied: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        assembly: Assembly,
+        faulted: Collection[int] = (),
+        varied: Collection[str] = (),
+        measured: Collection[str] = (),
+    ) -> None:
         """`faulted` has the ports whose wires a fault may change, and `varied` the prims that a what-if changes."""
         self._assembly = assembly
+        self._measured = measured  # by any case
         self.graph = PortGraph(assembly, faulted)
         self._inputs = {it.info.name: slot for slot, it in enumerate(assembly.ports) if it.info.direction == "in"}
         self.constants = {
@@ -255,12 +263,19 @@ class AssemblyFacts(SceneFacts):
     def _dead_part(self, slots: Collection[int]) -> str:
         assembly = self._assembly
         for placed in assembly.models:
-            for what, outputs in placed.model.definition.dead_parts.items():
+            for what, outputs in (*placed.model.definition.dead_parts.items(), *self._idle_values(placed)):
                 own = {placed.slots[it] for it in outputs if it in placed.slots}
                 changed = changed_by(assembly, slots=own)
                 if any(it in own or assembly.ports[it].info.name in changed for it in slots):
                     return f"it rests on {placed.model.program.path}, where {what}; mend that, or remove it"
         return ""
+
+    def _idle_values(self, placed: Placed) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """One that the mission reads has a use."""
+        idle = placed.model.definition.idle_values
+        for target, name in variables_by_attribute(placed.model).items() if idle else ():
+            if name in idle and not is_read(self._assembly, target, self._measured):
+                yield idle[name]
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         return self._resolution.glitch(slots, tick) if self._resolution else ""

@@ -287,7 +287,8 @@ def _watching(
     values, variants = (cases[0].set, cases[0].variants) if cases else ({}, {})
     varied = {key.partition(".")[0] for key, text in launch.values.items() if values.get(key) != text}
     varied |= set(assembly.mission.entities) if launch.variants != variants else set()
-    facts = AssemblyFacts(assembly, {wire.sink for failure in failures for wire in failure.wires}, varied)
+    measured = {name for case in (*plan.cases, *cases) for it in case.measures for name in (*it.ports, *it.minus)}
+    facts = AssemblyFacts(assembly, {wire.sink for failure in failures for wire in failure.wires}, varied, measured)
     ports = [port.info for port in assembly.ports]
     return facts, Monitors(plan, cases, ports, assembly.mission.tick_s, assembly.raisable, facts)
 

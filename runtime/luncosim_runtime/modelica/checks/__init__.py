@@ -10,6 +10,7 @@ from luncosim_runtime.modelica.checks.dropped import dropped, switched_off
 from luncosim_runtime.modelica.checks.extras import extras
 from luncosim_runtime.modelica.checks.feeds import feeds
 from luncosim_runtime.modelica.checks.formulas import formulas
+from luncosim_runtime.modelica.checks.idle_values import idle_values
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
@@ -49,6 +50,7 @@ def with_findings(program: Program, model: Model) -> Program:
         derives=left_out(program, model.context.flat) | derives(program, reach),
         only_defaults=reach.only_defaults(),
         unused=idle,
+        idle_values=tuple(idle_values(model, program, reach)),
         gates=gates(model.context.flat),
         unit_errors=(*found, *program.unit_errors),
         fractions=fractions(stated.of_model),

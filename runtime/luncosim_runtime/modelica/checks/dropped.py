@@ -79,13 +79,13 @@ def _lone_values(
         if not any(it.modification.binding for it in component.modifiers if it is not given):
             continue  # it has no default, so the language asks for a value
         # A class that is derived from the one which gives the value may set a switch, and so make another variant.
-        rank = _rank(component, given)
-        others = (_rank(component, it.binding) for it in reach.switches(component) if it.binding)
+        rank = rank_of(component, given)
+        others = (rank_of(component, it.binding) for it in reach.switches(component) if it.binding)
         if rank is not None and all(it is None or it >= rank for it in others):
             yield component, given
 
 
-def _rank(component: Component, given: Modifier) -> int | None:
+def rank_of(component: Component, given: Modifier) -> int | None:
     """Its place among the modifiers on that component's part, from the outermost."""
     part = component.owner.component
     origins = [it.origin for it in part.modifiers] if part else []

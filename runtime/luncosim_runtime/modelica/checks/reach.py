@@ -65,6 +65,8 @@ class Reach:
         in_text = [it for it in own if it not in started and it.variability in FIXED], self.ruled_out - started, lost
         # One that nothing names is data, such as a mass for the budget.
         self.idle_in_text = {it for it in self._idle(*in_text, ()) if any(_uses(it))}
+        self.unnamed = [it for it in in_text[0] if it in self.idle and not any(_uses(it))]
+        self.superseded = self._superseded(*in_text)
         # Those that only go into other parameters, which count if the mission reads them.
         ends = {it for it in own if it.causality != "output"}
         self.only_derives = self._idle(own, self.ruled_out, starts, ends) - self.idle
@@ -91,6 +93,30 @@ class Reach:
             for path, each in sorted(uses.items())
             if each and all(use in holders for use in each)
         }
+
+    def _superseded(
+        self, own: Sequence[Component], ruled_out: set[Component], starts: Sequence[Modifier]
+    ) -> dict[Component, list[Component]]:
+        """Those that are idle since a modifier replaced the defaults of other parameters, with those others."""
+        in_force = {(it.binding.layer, it.binding.at) for it in self._variables if it.binding}
+        replaced = [
+            (it, old)
+            for it in (self._variables if own else ())
+            if it.variability == "parameter" and not it.at.source.is_standard
+            for old in it.modifiers
+            if old.modification.binding and not old.is_field and (old.layer, old.at) not in in_force
+        ]
+        holders = defaultdict[Component, list[Component]](list)
+        for it, old in replaced:
+            for source in self.sources(old):
+                holders[source].append(it)
+        idle = self._idle(own, ruled_out, [*starts, *(old for _, old in replaced)], ()) if holders else set()
+        found = {
+            it: sorted({at for each in (it, *self.derived(it)) for at in holders[each]}, key=lambda at: at.path)
+            for it in own
+            if it in idle and it not in self.idle and it not in self.idle_in_text
+        }
+        return {it: each for it, each in found.items() if each}
 
     def _attributes(self, name: str, but: Collection[Component] = ()) -> Iterator[SX]:
         for it in (it for it in self._variables if it not in but):
