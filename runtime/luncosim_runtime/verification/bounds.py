@@ -39,8 +39,8 @@ def unreachable_limits(clauses: Sequence[Clause], probes: Mapping[str, MeasurePr
                 yield f"the constraint keeps {key} within the limit, so that always holds; remove the clamp ({at})"
             elif probe.is_level:
                 yield f"{key} cannot fall below absolute zero, so its limit always holds; check the limit's unit ({at})"
-            elif abs(probe.least) > _CLEARLY:
-                is_height = bool(probe.source.unit and probe.source.unit.dimension)
+            elif _CLEARLY < abs(probe.least) < np.inf:
+                is_height = bool(probe.source.unit and probe.source.unit.dimension == (("length", 1.0),))
                 what = f"{key} is never below about {probe.least:.2g}{' m, where the ground holds it' * is_height}"
                 fix = "raise the limit, or measure the body's contact" if is_height else "check the limit"
                 yield f"{what}, so its limit always holds; {fix} ({at})"
