@@ -53,10 +53,11 @@ def test_a_reading_from_when_a_task_was_built_is_not_live(tmp_path, name, test, 
     says(measured(tmp_path, PLATE.replace("Plate", "A"), "s.x <= 305 [K]", "port: /A.T", script), why)
 
 
-def tracker(update):
-    return f"fn on_start(me) {{ this.peak = 0.0; }} fn on_tick(me) {{ let x = {READ}; {update} }}"
+def tracker(update, start="0.0"):
+    return f"fn on_start(me) {{ this.peak = {start}; }} fn on_tick(me) {{ let x = {READ}; {update} }}"
 
 
+LEAST = "this.peak = min(this.peak, x);"
 RISING = tracker("if x > this.peak { this.peak = x; }")
 
 
@@ -69,6 +70,14 @@ RISING = tracker("if x > this.peak { this.peak = x; }")
         ("291 W", RISING, 't_max(this.peak, 305.0, "peak")', ""),
         ("291 K", tracker("if x < this.peak { this.peak = x; }"), 't_max(this.peak, 291.0, "a")', "never left 0"),
         ("291 K", tracker("this.peak = min(this.peak, x);"), 't_max(this.peak, 291.0, "a")', "never left 0"),
+        ("291 K", tracker(LEAST, READ), 't_max(this.peak, 291.0, "a")', "a least value"),
+        (
+            "291 K",
+            tracker("if this.peak > x { this.peak = x; }", "1e9"),
+            't_true(this.peak < 291.0, "a")',
+            "a least value",
+        ),
+        ("291 K", tracker(f"if elapsed_seconds() > 1.0 {{ {LEAST} }}", "1e9"), 't_max(this.peak, 291.0, "a")', ""),
         ("291 K", "", f't_max({READ}, 291.0, "peak")', "single reading, and /A.T was over 291 at 0.6 s"),
         ("291 K", "", f't_max({READ}, 291.0, "cooled")', ""),
         ("305 K", "", f't_max({READ}, 305.0, "peak")', ""),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from twins import MANIFEST, command, prim, program, write_twin
+from twins import HEADER, MANIFEST, command, prim, program, write_twin
 
 CASE = '[[verification.cases]]\nname = "P::V"\nscene = "scene.usda"\nscript = "p.rhai"\nverdict_channel = "V"\n'
 MODEL = """package P {{ requirement <R> r {{ doc /* {} */ }} requirement <M> m {{ doc /* It runs. */ }}
@@ -11,7 +11,9 @@ SPAN = "case: Span\nscene: scene.usda\nuntil: 0.4\ncriteria: {M: t <= 320 K}\nme
 PLANT = """model A
     output Real T(unit = "K", start = 290, fixed = true); output Real p(unit = "kW"); output Real v(unit = "m/s");
     output Real turn(start = 0, fixed = true); parameter Real air(unit = "K") = 340, tau(unit = "s") = 0.2;
+    output Real soc(start = 0.5, fixed = true);
 equation
+    der(soc) = if soc < 1 then 4 else 0;
     tau * der(T) = air - T; p = 1 + time; v = -30 * time; der(turn) = 2000;
     when turn >= 360 then reinit(turn, 0); end when;
 end A;"""
@@ -30,9 +32,10 @@ HINGE = prim(
 ARM = prim("B", *INERT, prim("C", *INERT, kind="Xform", meta=BODY), kind="Xform", meta=BODY) + WELD + HINGE
 
 
-def row_of(capsys, folder, name, script, text="It works.", scene="", window="", case=CASE):
+def row_of(capsys, folder, name, script, text="It works.", scene="", window="", case=CASE, header=HEADER):
     files = {"twin.toml": MANIFEST + case, "p.rhai": script, "r.sysml": MODEL.format(text), "A.mo": PLANT}
-    write_twin(folder, program("A", "A.mo") + program("P", "p.rhai") + scene, files | {"m.verify.yaml": SPAN % window})
+    files |= {"m.verify.yaml": SPAN % window, "e.csv": "Item,On [W],Duty\nA,10,100%\nHeater,100,30%\n"}
+    write_twin(folder, program("A", "A.mo") + program("P", "p.rhai") + scene, files, header)
     _, result = command(capsys, "verify", folder, "--all", "--jobs", "1")
     return next(it for it in result["requirements"] if it["name"] == name)
 
@@ -65,6 +68,29 @@ def test_a_check_is_doubted_as_a_measure_is(capsys, tmp_path, check, text, reaso
     stops = "float physics:lowerLimit = 0\nfloat physics:upperLimit = 2\n" * ("stop" in reason)
     scene = ARM.replace("uniform token physics:axis", f"{stops}uniform token physics:axis") * ("find" in check)
     row = row_of(capsys, tmp_path, "P::r", script, text or "It works.", scene)
+    assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
+
+
+LISTED = program("S", "e.csv", 'token lunco:table:kind = "equipment"')
+FALLING = prim("B", *INERT, kind="Xform", meta=BODY)
+
+
+@pytest.mark.parametrize(
+    ("check", "scene", "reason"),
+    [
+        ('t_true(get(find("/J"), "inputs:angle") > 0.5, "a")', ARM, "only a target"),
+        ('t_max(get(find("/B"), "velocity_z"), 0.1, "v")', FALLING, "Z-up stage"),
+        ('t_max(get(find("/S"), "power"), 100.0, "p")', LISTED, "duty cycle"),
+        ('t_max(get(find("/S"), "power"), 120.0, "p")', LISTED, ""),
+        ('t_max(get(find("/A"), "soc"), 1.005, "soc")', "", "held at 1"),
+    ],
+    ids=["target", "z-up", "duty", "duty-sound", "cut-rate"],
+)
+def test_a_check_of_a_port_that_hides_the_value(capsys, tmp_path, check, scene, reason):
+    script = f'fn task(me) {{ seq([wait(0.3), once(|me| report_verdict([{check}], "t", "V"))]) }}'
+    script += 'fn on_start(me) { set(find("/J"), "angle", 1.0); }' * (scene == ARM)
+    header = HEADER.replace('"Y"', '"Z"') if "Z-up" in reason else HEADER
+    row = row_of(capsys, tmp_path, "P::r", script, scene=scene, header=header)
     assert (row["status"], reason in row.get("reason", "")) == ("inconclusive" if reason else "pass", True), row
 
 

@@ -86,7 +86,7 @@ def test_a_case_outlasts_its_fault(tmp_path, lasts, why):
 )
 def test_a_condition_with_one_answer(condition, found):
     script = rhai.parse(
-        f"const END = 45.0; fn f() {{ this.t = g(); let moved = 1.0; moved += 99.0; if {condition} {{ }} }}", "a"
+        f"const END = 45.0; fn f() {{ this.t = g(); let moved = 1.0; moved += 99.0; if {condition} {{ }} moved }}", "a"
     )
     assert [what.split()[4] for what, _ in dead_code((script,))] == found
 

@@ -12,6 +12,7 @@ listeners, settings, structure  the events that it reads; the ports that it driv
 flags                           a flag that it sets from its tests of a port
 dead_code, given                conditions that never hold; the values that a variable is ever given
 resets, keys                    counters and timers that start again before their test; keys that a map nearly has
+idle_statements                 statements that only work out a value, which nothing takes
 overwrites, dead_stores         the readings that are stored on the way to a verdict; values that nothing reads
 dropped, guards                 commands that were overwritten within their tick; the conditions that a call is under
 slips, uncalled, verdicts       other slips of its text; functions that never run; a verdict that could not fail

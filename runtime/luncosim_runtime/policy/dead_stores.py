@@ -1,4 +1,4 @@
-"""Values that are overwritten before anything reads them, and comparisons that nothing reads at all."""
+"""Values that are overwritten before anything reads them, and those that nothing reads at all."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.given import is_call
 from luncosim_runtime.policy.idle_checks import CHECKS
+from luncosim_runtime.policy.idle_statements import idle_statements
 from luncosim_runtime.policy.usage import HOOKS, children, walk
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, uses_at
@@ -31,6 +32,7 @@ def dead_stores(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, L
         yield from _unread_lists(function)
     yield from _unread_properties(scripts)
     yield from _unread_tests(script)
+    yield from idle_statements(scripts)
 
 
 class _Stores:
@@ -38,11 +40,13 @@ class _Stores:
 
     def __init__(self, body: nodes.Node, own: set[str]) -> None:
         self.found: list[tuple[str, Location]] = []
-        self._own = own
+        self._own, self._body = own, body
         self._captured = _read(*(it for it in walk(body) if isinstance(it, nodes.Closure)))
         self._back(body, {})
 
     def _back(self, node: nodes.Node, after: _Fates) -> _Fates:
+        if isinstance(node, nodes.Assign) and after.get(node.target.name) == _UNREAD:
+            self._judge_last(node)
         match node:
             case nodes.Block():
                 declared = {it.variable.name for it in node.statements if isinstance(it, nodes.Let)}
@@ -67,7 +71,8 @@ class _Stores:
                     fates = self._back(condition, both)
                 return fates
             case nodes.For():
-                self._back(node.body, self._next_round(node))
+                own = (it.name for it in (node.item, node.counter) if it)
+                self._back(node.body, self._next_round(node) | dict.fromkeys(own, _UNREAD))
             case _ if not isinstance(node, nodes.Closure):
                 for part in children(node):
                     self._back(part, {})
@@ -87,6 +92,21 @@ class _Stores:
         for it in loop.body.statements:
             fates = self._unaffected(it.value if isinstance(it, nodes.Assign) and it in stores else it, fates)
         return {name: it for name, it in fates.items() if not any(name in _read(*each.steps) for each in stores)}
+
+    def _judge_last(self, store: nodes.Assign) -> None:
+        """A variable may be cleared, and a cursor that is moved on after each use may be after the last one too."""
+        name, value = store.target.name, store.value
+        if name.startswith("_") or not _without({name: _UNREAD}, self._captured) or _weighs(value):
+            return
+        if nodes.literal_value(value) is None or (isinstance(value, nodes.Call) and value.name in {*_ACTS, *self._own}):
+            return
+        every = list(walk(self._body))
+        stores = [it for it in every if isinstance(it, nodes.Assign) and it.target.name == name]
+        moves, inside = [it for it in stores if it.operator or name in _read(it.value)], set(walk(*stores))
+        is_used = any(isinstance(it, nodes.Name) and it.name == name and it not in inside for it in every)
+        if not (is_used and store in moves and moves[1:]):
+            fix = "use it, change a list by its index, or keep it in `this`"
+            self.found.append((f"changes {name}, which nothing reads afterwards; {fix}", store.at))
 
     def _judge(self, name: str, store: nodes.Let | nodes.Assign, fate: str) -> None:
         if not fate or name.startswith("_") or not _without({name: fate}, self._captured):
