@@ -131,7 +131,7 @@ def test_a_wrap_a_stop_or_a_flag_of_the_models_own(tmp_path, port, constraint, w
     ("flag", "take", "limit", "why"),
     [
         ("hot", "max", 1.5, "at most 1 whenever /C.hot"),
-        ("hot", "last", 1.5, "at most 1 whenever /C.hot"),
+        ("hot", "last", 1.5, ""),
         ("past", "max", 1.5, ""),
         ("late", "max", 1.5, ""),
     ],

@@ -2,6 +2,7 @@
 
 import pytest
 
+from judged import judged_twin, ran
 from physics.stages import BODY, SOLID, box, ground, joint, made_of, material, moving, prim, world
 from twins import command, write_twin
 from twins import prim as composed
@@ -70,6 +71,10 @@ def test_a_touchdown_must_be_the_measured_bodys(tmp_path, source, why):
     bodies = box("B", at=(0, 1, 0)), box("Other", at=(4, 0.55, 0))
     scene = world(ground(), *bodies, prim("LunCoEvent", "E", *lines))
     says(tmp_path, why, scene, "s.x <= 2 [m/s]", "port: /B.speed, take: last, to: down")
+    measure = {"landingSpeed": "port: /B.speed, take: last, to: down"}
+    (named := tmp_path / "named").mkdir()
+    twin = judged_twin(named, scene, {}, "s.landingSpeed <= 2 [m/s]", measure, 2, "attribute landingSpeed;")
+    assert ("another body raised" in ran(twin).reason) == (source != "B")
 
 
 def rover(supply=1, brake=0, friction=0.8):

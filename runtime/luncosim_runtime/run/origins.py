@@ -212,8 +212,9 @@ class Origins(SceneOrigins):
         sources = self._graph.of_bodies.intersection(self._behind(slots))
         return next(filter(None, self._unheeded.doubts(sources, self._locks())), "") if sources else ""
 
-    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float) -> str:
-        return self._unheeded.foreign_contact(self._graph.sources_of(slots), self._behind(triggers), end)
+    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float, *, is_asked: bool) -> str:
+        sources = self._graph.sources_of(slots)
+        return self._unheeded.foreign_contact(sources, self._behind(triggers), end, is_asked=is_asked)
 
     def _capped(self, sources: Collection[int]) -> str:
         """A cap brakes a body with no force that the design has."""

@@ -134,14 +134,16 @@ class Unheeded:
                 what = f"{wheel.path} gripped far harder than the ground's friction of {friction:g} allows"
                 yield f"{what}, as a raycast wheel has only its tyre's; give the tyre that physics:dynamicFriction"
 
-    def foreign_contact(self, sources: Collection[int], triggers: Collection[int], end: float) -> str:
-        """An event that their own bodies could have raised by a touch, and that only another did."""
+    def foreign_contact(
+        self, sources: Collection[int], triggers: Collection[int], end: float, *, is_asked: bool
+    ) -> str:
+        """An event that only another body raised, where their own touch could have, or `is_asked` about."""
         graph, own = self._graph, self._mechanism(sources)
         if not (sources and all(map(graph.is_of_motion, sources))) or self._has_touched(own, end):
             return ""
         touched = {self._prim(it) for it in triggers if it in graph.of_bodies and graph.name(it) in CONTACTS}
         entities = self._assembly.mission.entities
-        is_meant = any(entities[it].body in own or not entities[it].body for it in touched)
+        is_meant = is_asked or any(entities[it].body in own or not entities[it].body for it in touched)
         if not (is_meant and self._has_touched(touched, end)):
             return ""
         body = self._prim(min(sources))

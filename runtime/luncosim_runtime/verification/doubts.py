@@ -150,6 +150,7 @@ class Doubts:
         has_room = bool(verdict.margin and verdict.margin.margin > 0)
         is_expected = has_room and not (self._case.ends_early or self._case.complete_on)
         looks = self._looks(probes, end, verdict.time if is_read_then else None)
+        looks = [it._replace(is_of_impact=self.misreadings.is_of_impact(watch)) for it in looks]
         return (
             self.cut.get(watch, "")
             or next(filter(None, (self._ports.facts.mistaken_column(it.measure) for it in probes)), "")

@@ -184,8 +184,8 @@ class SceneOrigins:
         """The value of the scene behind them that physics could not honour."""
         return ""
 
-    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float) -> str:
-        """The body that they are of, if its touch could raise those triggers and only another's did."""
+    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float, *, is_asked: bool) -> str:
+        """The body that they are of, if only another raised those triggers, and its own touch could or `is_asked`."""
         return ""
 
     def caps(self, slot: int) -> list[Cap]:

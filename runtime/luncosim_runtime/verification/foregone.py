@@ -90,7 +90,8 @@ class Foregone:
         window = probe.measure.window
         if probe.gate and not probe.gate.condition:
             yield min(probe.gate.flags), True, "'while'"
-        if isinstance(window.stop, EventName) and not window.start:
+        # The `last` value is the threshold itself, which is a fact about the design.
+        if isinstance(window.stop, EventName) and not window.start and probe.measure.take != "last":
             yield from ((it.slot, False, "'to'") for it in self._triggers(window.stop) if not it.wait)
         assumed = (it.options[0] for it in watch.guards if len(it.terms) == 1)
         for term in () if probe.measure.take else (*watch.clause.premises, *assumed):

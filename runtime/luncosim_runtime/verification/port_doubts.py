@@ -16,6 +16,7 @@ class Look(NamedTuple):
     last: float
     valued: tuple[Sequence[int], float]  # the ports whose values decided, and the tick by which all were read
     triggers: Sequence[int] = ()  # of those events
+    is_of_impact: bool = False  # by the requirement's words
 
 
 class Basis(NamedTuple):
@@ -43,7 +44,7 @@ def look_doubts(facts: SceneFacts, looks: Sequence[Look], end: float, *, peaks: 
     for it in looks:
         yield facts.origins.void({*it.slots, *it.triggers}, it.events, it.since, it.last)
         if it.triggers and len(set(it.events)) == 1:  # a value at an event is read just before the touch
-            yield facts.origins.foreign_contact(it.slots, it.triggers, min(end, it.last + 2))
+            yield facts.origins.foreign_contact(it.slots, it.triggers, min(end, it.last + 2), is_asked=it.is_of_impact)
 
 
 def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
