@@ -7,6 +7,7 @@ from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_runtime.run.facts import constants_of
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.design_values import name_key
+from luncosim_runtime.verification.facts import PARAMETER
 from luncosim_runtime.verification.part_trees import fixed_number, part_tree
 from luncosim_runtime.verification.relevance import unrelated_files
 from luncosim_runtime.verification.scene_values import SceneValues, difference
@@ -21,7 +22,7 @@ def disagreements(setup: Setup) -> Iterator[Diagnostic]:
     constants = constants_of(setup.assembly)
     by_name: dict[_Key, list[str]] = {}
     for name in constants:
-        prim, _, port = name.partition(".")
+        prim, _, port = name.replace(PARAMETER, ".").partition(".")
         by_name.setdefault((name_key(prim.rpartition("/")[2]), name_key(port)), []).append(name)
     read: set[str] = set()
     for case in (it for it in setup.plan.cases if it.scene == setup.assembly.mission.scene):

@@ -31,7 +31,9 @@ from luncosim_runtime.run.unwired import lost_loads
 from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.verification.causes import COLLISION
 from luncosim_runtime.verification.facts import (
+    GRAVITY,
     MOST_STAGES,
+    PARAMETER,
     Limit,
     PortFacts,
     PortRange,
@@ -49,7 +51,7 @@ _MEETS_NOTHING = "is a route follower, which passes through solids; mark them wi
 
 
 def constants_of(assembly: Assembly) -> dict[str, tuple[float, str]]:
-    """Each parameter, each input that the scene or its default gives a value, and each body's mass."""
+    """Each parameter, each input that the scene or its default gives a value, each body's mass, and gravity."""
     wired = {wire.sink for wire in assembly.wires}
     found = {name: value for placed in assembly.models for name, value in _defaults(placed, wired)}
     found |= {
@@ -57,6 +59,12 @@ def constants_of(assembly: Assembly) -> dict[str, tuple[float, str]]:
         for slot, port in enumerate(assembly.ports)
         if slot not in wired and port.info.direction == "in" and (port.driven or port.owner == "parameter")
     }
+    mechanics = assembly.mission.mechanics
+    for it in assembly.mission.entities.values():
+        for name, value in it.parameters.items():
+            found[f"{it.path}{PARAMETER}{name}"] = value, it.parameter_units.get(name, "")
+        if it.type == "PhysicsScene" and mechanics.bodies and not mechanics.central:
+            found[it.path + GRAVITY] = math.hypot(*mechanics.gravity), "m/s2"
     return found | {f"{it.path}.mass": (it.mass, "kg") for it in assembly.mission.mechanics.bodies}
 
 
@@ -139,6 +147,11 @@ class AssemblyFacts(SceneFacts):
         assembly, prim = self._assembly, constant.partition(".")[0]
         if constant in self._inputs:
             changed = changed_by(assembly, slots=[self._inputs[constant]])
+        elif constant.endswith(GRAVITY):
+            changed = changed_by(assembly, prims=[it.path for it in assembly.mission.mechanics.bodies])
+        elif PARAMETER in constant:  # it acts only through a script that names it
+            is_named = constant.partition(PARAMETER)[2] in assembly.scripts.strings
+            changed = changed_by(assembly, prims=[it.path for it in assembly.scripts.parsed if is_named])
         else:
             changed = changed_by(assembly, prims=[prim])
         return any(assembly.ports[slot].info.name in changed for slot in slots)

@@ -37,7 +37,7 @@ from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
-from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits
+from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits, other_values
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
@@ -265,6 +265,7 @@ class Run:
             if conduct.grounds:
                 yield from misread_limits(setup, conduct.grounds, channels[name], row.text)
                 yield from groundless(setup, conduct.grounds, channels[name])
+                yield from other_values(setup, conduct.grounds, name, row.id)
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

@@ -12,6 +12,7 @@ from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
 from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_idle, why_unprovoked
+from luncosim_runtime.verification.scene_values import scripted_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
 from luncosim_runtime.verification.stated import Stated, stated_in
 
@@ -60,6 +61,14 @@ def misread_limits(setup: Setup, grounds: Grounds, channel: str, text: str) -> I
                 meant = (it.value(True) - unit.offset) / unit.scale
                 what = f"its text says {it.words}, but its script compares a reading in {unit.text} with {level:g}"
                 yield f"{what}; write {meant:.6g}, or state the script's limit in the text too"
+
+
+def other_values(setup: Setup, grounds: Grounds, name: str, requirement: str) -> Iterator[str]:
+    """The model's values that the run did not have, behind what the script of that case read."""
+    for case in (it for it in setup.plan.scripted if it.name == name):
+        slots = (slot for script, slot in grounds.read if (script, case.channel) in grounds.speakers)
+        if read := {it: setup.assembly.ports[it].info.prim for it in slots}:
+            yield from scripted_doubts(setup.plan, case, setup.facts, requirement, read)
 
 
 def _kind(unit: Unit) -> object:

@@ -11,6 +11,7 @@ from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.verification.measures import EventName, Measure
 
 MOST_STAGES = 8  # that a cause is followed through
+PARAMETER, GRAVITY = ".lunco:param:", ".gravityMagnitude"  # in the names of the constants that are no ports
 
 Intervals = tuple[tuple[float, float], ...]  # closed, and in rising order
 UNBOUNDED: Intervals = ((-math.inf, math.inf),)

@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from luncosim_core.units import UnitError
 from luncosim_runtime.scene.amounts import converted
+from luncosim_runtime.verification.audit import audited
 from luncosim_runtime.verification.binding import Binding
+from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
-from luncosim_runtime.verification.facts import SceneFacts
+from luncosim_runtime.verification.facts import GRAVITY, PARAMETER, SceneFacts
 from luncosim_runtime.verification.part_trees import counterpart, fixed_number, part_tree, valued
-from luncosim_runtime.verification.plan import Case
+from luncosim_runtime.verification.parts import Satisfiers
+from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import CaseInstances, Instance, ModelError, Requirement, Term
 
 _SAME = 1e-6  # a scene's `float` has seven digits
@@ -52,7 +56,7 @@ def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterat
                 continue
             for port in ports.namesakes(measure.ports[0]):
                 own = path(port)
-                is_beside = len(own) == len(read) and [a for a, b in zip(own, read, strict=True) if a != b] == [name]
+                is_beside = len(own) == len(read) and _is_swap(binding.world, part, own, read)
                 if not (is_beside or (part is feature.parent and own[-1] == name)):
                     continue
                 if ports.resolved(replace(measure, ports=(port, *measure.ports[1:]))) != ports.resolved(measure):
@@ -61,6 +65,19 @@ def other_prims(binding: Binding, keys: Collection[str], ports: Ports) -> Iterat
             if name not in name_key(measure.ports[0]) and (other := _sibling(binding.world, feature, part, read[-1])):
                 what = f"{measure.key} is of {part}, but reads {measure.ports[0]}, which is named as {other} is"
                 yield f"{what}; correct the port, or if they share the value, bind one to the other ({measure.at})"
+
+
+def _is_swap(world: CaseInstances, part: Instance, own: Sequence[str], read: Sequence[str]) -> bool:
+    """Whether two paths differ in one name: the part's, or one with the part's where the other has a sibling's."""
+    name, differing = name_key(part.element.label), [(a, b) for a, b in zip(own, read, strict=True) if a != b]
+    if len(differing) != 1:
+        return False
+    ((ours, theirs),) = differing
+    if ours != name and name in ours and part.parent:
+        with suppress(ModelError):  # it is several parts
+            others = (name_key(it.element.label) for it in world.members(part.parent, ("part",)))
+            return any(it and ours.replace(name, it) == theirs for it in others)
+    return ours == name
 
 
 def _sibling(world: CaseInstances, feature: Instance, part: Instance, name: str) -> Instance | None:
@@ -73,11 +90,33 @@ def _sibling(world: CaseInstances, feature: Instance, part: Instance, name: str)
     return None
 
 
+def scripted_doubts(
+    plan: Plan, case: ScriptedCase, facts: SceneFacts, requirement: str, read: Mapping[int, str]
+) -> Iterator[str]:
+    """`read` has the prim of each port that its script read."""
+    binding = _audited(plan, case.name)
+    values = SceneValues(
+        Case(case.name, case.scene, None, {}, {}, case.location, None, (), binding), facts, {*read.values()}
+    )
+    for it in (it for root in binding.requirements for it in root.walk()):
+        if it.credited and it.credited.id == requirement:
+            yield from values.doubts(it, list(read))
+
+
+@lru_cache(maxsize=16)
+def _audited(plan: Plan, case: str) -> Binding:
+    satisfiers = Satisfiers(plan.model, plan.catalog)
+    return audited(with_claims(plan.bindings[case], plan.catalog, satisfiers), plan.catalog, satisfiers)
+
+
 class SceneValues:
     FIX = "make them agree, or let the case set the scene's value from the model"
 
-    def __init__(self, case: Case, facts: SceneFacts) -> None:
-        self._case, self._facts = case, facts
+    def __init__(self, case: Case, facts: SceneFacts, watched: Collection[str] = ()) -> None:
+        """`watched` has the prims that a script reads, if that gives the verdict."""
+        self._case, self._facts, self._watched = case, facts, watched
+        self._loose = [it for it in facts.constants if PARAMETER in it or it.endswith(GRAVITY)]
+        self._of_ports = sorted(facts.constants.keys() - self._loose)
         self._binding, self._world = case.binding, case.binding.world
         self._numbers = cache(self._numbers_of)
 
@@ -95,9 +134,11 @@ class SceneValues:
         if not (slots and self._facts.constants and (stated := self.stated(requirement))):
             return
         reads, given = self._binding.reads.get(requirement, ()), set[str]()
+        parts = self._binding.parts.get(requirement, ())
         for feature, term in stated.items():  # the case's come first, and have the last word
             is_own = feature.parent in self._own and self._is_given_by_case(feature)
-            ports = [it for it in self._ports_of(feature, requirement) if it not in given]
+            ports = self._ports_of(feature, requirement) or self._unowned(feature, stated, parts)
+            ports = [it for it in ports if it not in given]
             given.update(ports if is_own else ())
             if not (is_own or feature in reads):
                 ports = [it for it in ports if not self._departs(it, requirement)]
@@ -112,7 +153,7 @@ class SceneValues:
             assert value
             if bearing and all(bearing):  # of several prims with one name, the part may be any
                 yield f"{bearing[0]}; {self.FIX} ({value.expression.at})"
-            elif is_own and not ports and term.unit.dimension and not self._is_used(feature, term):
+            elif is_own and not (ports or self._watched) and term.unit.dimension and not self._is_used(feature, term):
                 fix = "set the scene's value from it, or if it is only a note, move it to the doc or to metadata"
                 yield f"the case gives {feature} a value that its run does not have; {fix} ({value.expression.at})"
 
@@ -149,14 +190,14 @@ class SceneValues:
     def _prims(self) -> Mapping[str, set[str]]:
         """By their names."""
         found: dict[str, set[str]] = defaultdict(set)
-        for prim in {name.partition(".")[0] for name in self._facts.constants}:
+        for prim in {name.partition(".")[0] for name in self._of_ports}:
             found[name_key(prim.rpartition("/")[2])].add(prim)
         return dict(found)
 
     @cached_property
     def _by_port(self) -> Mapping[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
-        for name in self._facts.constants:
+        for name in self._of_ports:
             found[name_key(name.partition(".")[2])].append(name)
         return dict(found)
 
@@ -172,6 +213,30 @@ class SceneValues:
             return ports
         prims = self._prims_of(feature.parent, parts)
         return [it for it in ports if it.partition(".")[0] in prims] or self._of_a_piece(feature, ports, parts)
+
+    def _unowned(self, feature: Instance, stated: Mapping[Instance, Term], parts: Sequence[Instance]) -> list[str]:
+        """Gravity, a script's parameter, or a port of the one prim that a script judges, if of no other part."""
+        key = name_key(feature.element.label)
+        found = [it for it in self._loose if name_key(it.replace(PARAMETER, ".").partition(".")[2]) == key]
+        if len(self._watched) == 1 and key != "mass" and feature.parent and feature.parent.parent not in parts:
+            found += (it for it in self._by_port.get(key, ()) if it.partition(".")[0] in self._watched)
+        if not found:
+            return []
+        assert feature.parent
+        paths = {it: set(map(name_key, it.partition(".")[0].split("/"))) - {""} for it in found}
+        found = [it for it in found if name_key(feature.parent.element.label) in paths[it]]
+        values = {(term.value, term.unit.text) for it, term in stated.items() if name_key(it.element.label) == key}
+        if not found and len(paths) == len(values) == 1:
+            found = list(paths)
+        # An open subject stands for the parts that satisfy the requirement.
+        own = [it for it in parts if it.parent not in parts] * (feature.parent.element.role == "subject")
+        others = self._part_names - {name_key(it.element.label) for part in (feature, *own) for it in part.ancestors()}
+        found = [it for it in found if it.endswith(GRAVITY) or others.isdisjoint(paths[it])]
+        return [it for it in found if difference(feature, stated[feature], it, *self._facts.constants[it]) is not None]
+
+    @cached_property
+    def _part_names(self) -> set[str]:
+        return {name_key(it.label) for it in self._world.model.elements if it.kind == "part" and not it.is_definition}
 
     def _of_a_piece(self, feature: Instance, ports: list[str], parts: Sequence[Instance]) -> list[str]:
         """The scene's one port of that name, on a prim within the part's that is no part. Each has its own mass."""
