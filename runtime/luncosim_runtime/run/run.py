@@ -37,11 +37,11 @@ from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
-from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits, other_values
+from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits, other_values, outputs_named
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
-from luncosim_runtime.run.withheld import hidden, unfelt, unmeant, unmeasured, unrun
+from luncosim_runtime.run.withheld import hidden, misnamed, unfelt, unmeant, unmeasured, unrun
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -230,7 +230,7 @@ class Run:
                 case.channel, self.fault, complete=complete, running=ending == "running"
             )
             ports = compared_ports(self.setup, grounds, case.channel) if grounds else []
-            rows += scripted_rows(self.setup.plan, case, verdict, pending, ports)
+            rows += scripted_rows(self.setup.plan, case, verdict, pending, ports, partial(outputs_named, self.setup))
         return [row if row.analysis else self._of_this_run(row) for row in rows]
 
     def _of_this_run(self, row: RequirementResult) -> RequirementResult:
@@ -246,6 +246,7 @@ class Run:
         yield from unfelt(setup, self.simulation.failures, name)
         yield from hidden(setup, row)
         yield from unmeasured(setup, row, self._late)
+        yield from misnamed(setup, row)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)
         yield from unrun(setup, row)
         yield from misaimed(setup, name)

@@ -11,6 +11,7 @@ from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.facts import Reliance
+from luncosim_runtime.verification.numerals import unit_of
 from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_idle, why_unprovoked
 from luncosim_runtime.verification.scene_values import scripted_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
@@ -30,6 +31,15 @@ def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[Compare
         for slot, unit, level, is_size, _ in setup.assembly.carried.script_levels.get(script, ())
         if (script, slot) in grounds.read
     ]
+
+
+def outputs_named(setup: Setup, name: str) -> Iterator[ComparedPort]:
+    """An input may be only a demand, which the part need not follow."""
+    extremes = setup.facts.observed.extremes
+    for slot, port in enumerate(setup.assembly.ports):
+        if port.info.name.partition(".")[2] == name and not port.writable and extremes.low[slot] <= extremes.high[slot]:
+            unit = unit_of(port.info.unit) if port.info.unit else None
+            yield ComparedPort(port.info.name, unit, 0.0, False, float(extremes.low[slot]), float(extremes.high[slot]))
 
 
 def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseMargin]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -23,9 +24,11 @@ from luncosim_runtime.verification.refutations import refutation
 from luncosim_runtime.verification.script_limits import (
     ComparedPort,
     LimitCheck,
+    Outputs,
     findings,
     formal_constraints,
     is_ambiguous,
+    namesakes,
 )
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_runtime.verification.verdicts import Verdict, result
@@ -44,12 +47,18 @@ _SAID_FAIL = "its script said FAIL"
 
 
 def scripted_rows(
-    plan: Plan, case: ScriptedCase, verdict: Verdict, pending: bool, ports: Sequence[ComparedPort]
+    plan: Plan,
+    case: ScriptedCase,
+    verdict: Verdict,
+    pending: bool,
+    ports: Sequence[ComparedPort],
+    outputs: Outputs = lambda _: (),
 ) -> Iterator[RequirementResult]:
     """A script's PASS stands for a formal constraint only if a case measures it, or the run kept its limits."""
     formal = formal_constraints(plan, case.name)
     measured = {it for other in plan.cases if other.scene == case.scene for it in other.binding.credited()}
-    own = {key: [(at, it) for at, term in each for it in findings(term, ports)] for key, each in formal.items()}
+    named = partial(namesakes, plan, case.name, outputs)
+    own = {key: [(at, it) for at, term in each for it in findings(term, ports, named)] for key, each in formal.items()}
     for element in case.credited:
         row = result(plan.catalog, element, verdict, case.name, pending)
         if row.status != "pass" or element not in formal or element in measured:

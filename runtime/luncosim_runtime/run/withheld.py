@@ -9,6 +9,8 @@ from luncosim_runtime.cosim.failures import Failures
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.policy.conduct import START_S, Conduct
 from luncosim_runtime.policy.dead_code import dead_code
+from luncosim_runtime.policy.events import awaited_events
+from luncosim_runtime.policy.listeners import tested_events
 from luncosim_runtime.policy.settings import Setting, settings_of_every_tick
 from luncosim_runtime.policy.slips import (
     cut_quotients,
@@ -16,12 +18,14 @@ from luncosim_runtime.policy.slips import (
     lost_updates,
     times_between_ticks,
 )
+from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
+from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.measures import Measure
 
 _AT_ONCE = 0.02  # of a run
@@ -131,6 +135,32 @@ def unmeasured(setup: Setup, row: RequirementResult, late: Sequence[Event]) -> I
     for name in (name for measure in (_measures(setup, row) if late else ()) for name in measure.events):
         if any(map(name.matches, late)):
             yield f"on_stop raised {name}, too late to be measured; raise it during the run"
+
+
+def misnamed(setup: Setup, row: RequirementResult) -> Iterator[str]:
+    """A script emits a measured event under a second spelling. Another letter may be another word, as `sent` is."""
+    raisable, parsed = setup.assembly.raisable, setup.assembly.scripts.parsed
+    named = {it.name for case in setup.plan.cases for measure in case.measures for it in measure.events}
+    slips = {
+        (other, name)
+        for name in (named & raisable.keys() if parsed else ())
+        for other in raisable.keys() - named
+        if raisable[name] & raisable[other]
+        and sorted(name_key(name)) == sorted(name_key(other))
+        and misspelt(other, [name])
+    }
+    if not slips:
+        return
+    scripts = [it for each in parsed.values() for it in each]
+    heard = {it[0] for script in scripts for it in (*awaited_events(script), *tested_events(script))}
+    heard.update(it.fault.on for it in setup.failures or () if it.fault.on)
+    channels = {it.channel for it in setup.plan.scripted}
+    measured = {it.name for measure in _measures(setup, row) for it in measure.events}
+    meant = {other: name for other, name in sorted(slips) if name in measured and other not in heard}
+    for call in (it for script in scripts for it in script.calls if it.name == "emit"):
+        if isinstance(other := argument(call, 0), str) and other in meant and other not in channels:
+            what = f"{place(call.location)} emits {other} and nothing hears it, while the case measures {meant[other]}"
+            yield f"{what}; spell them alike, or give it a name of its own"
 
 
 def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
