@@ -11,6 +11,7 @@ BOX = """model Box
   output Real C(unit = "degC") = T - 273.15;
 equation
   der(T) = P / 10;
+  when time > 1.5 then terminate("done"); end when;
 end Box;"""
 PRIM = 'def Scope "%s" (prepend apiSchemas = ["LunCoProgramAPI"]) {\nuniform asset info:sourceAsset = @%s@\n%s\n}\n'
 PRIMS = [("Box", "Box.mo", "float inputs:P = 50"), ("Box2", "Box.mo", "float inputs:P = 5"), ("Policy", "p.rhai", "")]
@@ -25,7 +26,7 @@ def judged(folder, kind, constraint, steps, files):
     verification def V {{ subject s : Unit; objective {{ verify r1; }} }} }}"""
     script = f"fn task(me) {{ seq([{steps}]) }}"
     write_twin(folder, SCENE, {"Box.mo": BOX, "r.sysml": model, "p.rhai": script, **files})
-    return run(folder).requirements[0]
+    return run(folder, 2).requirements[0]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_the_port_that_a_constraint_names_must_keep_its_limit(tmp_path, limit, p
 @pytest.mark.parametrize(("name", "is_slip"), [("Start", True), ("strat", True), ("starts", False)])
 def test_a_measured_event_has_one_spelling(tmp_path, name, is_slip):
     steps = ", wait(0.2), ".join(f'once(|me| emit("{it}"))' for it in ("start", "stop", name))
-    case = "case: P::V\nscene: scene.usda\nuntil: 2 s\nmeasures:\n  s.T: {port: /M/Box.T, from: start, to: stop}\n"
+    case = "case: P::V\nscene: scene.usda\nuntil: 1 s\nmeasures:\n  s.T: {port: /M/Box.T, from: start, to: stop}\n"
     row = judged(tmp_path, "ThermodynamicTemperatureValue", "s.T <= 305 [K]", steps, {"c.verify.yaml": case})
     assert (row.status, "nothing hears it" in row.reason) == (("inconclusive", True) if is_slip else ("pass", False)), (
         row.reason
