@@ -64,6 +64,8 @@ def test_a_scripted_case(tmp_path, capsys, power):
     }
     files["H.mo"] = HEATER.replace("end H", ' when time > 0.2 then terminate("done"); end when;\nend H')
     expect(judged(tmp_path, capsys, program("Box", "H.mo") + program("Policy", "p.rhai"), files), power != 50)
+    (tmp_path / "d.sysml").write_text(MODEL % ("attribute P = 70 [W];", ""))
+    assert command(capsys, "coverage", tmp_path)[1]["requirements"][0]["status"] == "stale"
 
 
 @pytest.mark.parametrize(("read", "is_doubted"), [("MotorHeat", True), ("BatteryHeat", False), ("Cells", False)])

@@ -14,6 +14,7 @@ from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import AnyCase, Plan
 from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.scene_values import scripted_values
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import Element
 
@@ -46,7 +47,7 @@ def meanings_of(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: fl
 def _as_read(plan: Plan, case: AnyCase, ports: Sequence[PortInfo], tick_s: float) -> Mapping[Element, Meaning]:
     if isinstance(case, ScriptedCase):
         statements = statement_fingerprints(plan.model, plan.catalog, case.credited)
-        return {element: Meaning(fingerprint, "") for element, fingerprint in statements.items()}
+        return {it: Meaning(digest(own, scripted_values(plan, case, it.id)), "") for it, own in statements.items()}
     with np.errstate(all="ignore"):
         judge = CaseJudge(case, Ports(ports), tick_s, {})
         checked = judge.checked()

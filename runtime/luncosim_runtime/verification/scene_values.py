@@ -94,13 +94,26 @@ def scripted_doubts(
     plan: Plan, case: ScriptedCase, facts: SceneFacts, requirement: str, read: Mapping[int, str]
 ) -> Iterator[str]:
     """`read` has the prim of each port that its script read."""
-    binding = _audited(plan, case.name)
-    values = SceneValues(
-        Case(case.name, case.scene, None, {}, {}, case.location, None, (), binding), facts, {*read.values()}
-    )
-    for it in (it for root in binding.requirements for it in root.walk()):
-        if it.credited and it.credited.id == requirement:
-            yield from values.doubts(it, list(read))
+    own = _as_measured(plan, case)
+    values = SceneValues(own, facts, {*read.values()})
+    for it in _credited(own, requirement):
+        yield from values.doubts(it, list(read))
+
+
+def scripted_values(plan: Plan, case: ScriptedCase, requirement: str) -> list[tuple[str, float]]:
+    """Those of the model that its run is held to."""
+    own = _as_measured(plan, case)
+    stated = map(SceneValues(own, SceneFacts()).stated, _credited(own, requirement))
+    return sorted((str(it), term.value) for each in stated for it, term in each.items())
+
+
+def _as_measured(plan: Plan, case: ScriptedCase) -> Case:
+    return Case(case.name, case.scene, None, {}, {}, case.location, None, (), _audited(plan, case.name))
+
+
+def _credited(case: Case, name: str) -> Iterator[Requirement]:
+    every = (it for root in case.binding.requirements for it in root.walk())
+    return (it for it in every if it.credited and it.credited.id == name)
 
 
 @lru_cache(maxsize=16)
