@@ -27,9 +27,9 @@ class LeastMasses(PartsEvaluator):
     def condition(self, constraint: Instance) -> Term | None:
         """None if no mass is too low."""
         super().condition(constraint)
-        raised, read = Evaluator(self._world, self._sources), dict(self._outermost)
-        for mass, whole in read.items():
-            if any(lies_in(other, whole) for other in read.values()):
+        raised = Evaluator(self._world, self._sources)
+        for mass, whole in self._outermost.items():
+            if any(lies_in(other, whole) for other in self._outermost.values()):
                 continue  # it is the part's own share, and the constraint adds the rest
             term, least = self._values[mass], self._least(whole)
             if least and not term.value >= least * (1 - 1e-9):  # a function's value is only known when judged

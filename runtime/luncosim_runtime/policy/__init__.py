@@ -16,6 +16,7 @@ idle_statements                 statements that only work out a value, which not
 overwrites, dead_stores         the readings that are stored on the way to a verdict; values that nothing reads
 dropped, guards                 commands that were overwritten within their tick; the conditions that a call is under
 slips, uncalled, verdicts       other slips of its text; functions that never run; a verdict that could not fail
+signs                           the comparisons that those analyses know
 grounds, idle_checks            what a PASS rests on; checks that could not fail, or were never made
 transcript, replay              what a finer run told a script; the script run again on that, distorted
 rivals                          two writers that give one input different values in one tick

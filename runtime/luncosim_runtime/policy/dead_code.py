@@ -5,13 +5,12 @@ number in each gap between them. Each condition keeps some of the trials, and a 
 """
 
 import math
-import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_core.spelling import misspelt
@@ -20,16 +19,11 @@ from luncosim_runtime.policy.dead_stores import dead_stores
 from luncosim_runtime.policy.given import LEAVE_ALONE, Given, Holders, is_call
 from luncosim_runtime.policy.keys import misspelt_keys
 from luncosim_runtime.policy.resets import resets
+from luncosim_runtime.policy.signs import ORDERS
 from luncosim_runtime.policy.slips import READINGS, constants_of, fixed_value, spelling
 from luncosim_runtime.policy.usage import children, walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_ORDERS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _MOST_LIMITS = 128  # that one value is compared with
 _MOST_KNOWN = 64  # values that are followed at one place
@@ -48,9 +42,9 @@ class _Test(NamedTuple):
     limit: object
 
     def holds(self, trial: object) -> bool:
-        if self.sign not in _ORDERS:
+        if self.sign not in ORDERS:
             return (trial == self.limit) == (self.sign == "==")
-        return type(trial) in (int, float) and _ORDERS[self.sign](trial, self.limit)
+        return type(trial) in (int, float) and ORDERS[self.sign](trial, self.limit)
 
 
 @lru_cache(maxsize=64)
@@ -136,7 +130,7 @@ class _Paths:
             texts = {it for it in limits if isinstance(it, str)}
             unknown = [it for it in values - texts if isinstance(it, str)]
             values = set(every - {it for it in texts - values if misspelt(it, unknown)})
-        elif any(it.sign in _ORDERS for it in tests) and values - {0, None}:  # a level that is checked for its range
+        elif any(it.sign in ORDERS for it in tests) and values - {0, None}:  # a level that is checked for its range
             return every
         self._given[subject] = given
         return frozenset(values | ({_OTHER} if len(values - {None}) > 1 else set()))
@@ -153,7 +147,7 @@ class _Paths:
             return [_Test(self._subject(left), "==", it) for it in limits if is_known]
         sides = [(left, sign, right), (right, _MIRRORED[sign], left)]
         for one, how, other in (it for it in sides if not isinstance(it[0], nodes.Literal)):
-            if type(limit := self._fixed(other)) in ((int, float) if how in _ORDERS else (int, float, str, bool)):
+            if type(limit := self._fixed(other)) in ((int, float) if how in ORDERS else (int, float, str, bool)):
                 return [_Test(self._subject(one), how, _trial(limit))]
         if spelling(left) and spelling(right) and nodes.Literal not in (type(left), type(right)):
             return [_Test(f"{spelling(left)} - {spelling(right)}", sign, 0)]
@@ -235,7 +229,7 @@ class _Paths:
         """`x < 0 || x >= 0` asks whether x is a number, and a list of what it may equal is a check of that."""
         for subject in {it.subject for it in tests if it.sign != "=="} & self._trials.keys():
             own = [it for it in tests if it.subject == subject]
-            is_number = any(it.sign in _ORDERS for it in own)
+            is_number = any(it.sign in ORDERS for it in own)
             trials = (it for it in self._trials[subject] if not is_number or type(it) in (int, float))
             if len({it.limit for it in own}) > 1 and all(any(it.holds(trial) for it in own) for trial in trials):
                 return True

@@ -7,11 +7,11 @@ from luncosim_runtime import rhai
 from luncosim_runtime.policy.given import is_call
 from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.idle_statements import idle_statements
+from luncosim_runtime.policy.signs import ORDERS
 from luncosim_runtime.policy.usage import HOOKS, children, walk
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.rhai.uses import DROPPED, uses_at
 
-_ORDERS = ("<", "<=", ">", ">=")
 _ACTS = ("set", "cmd", "drive", "brake", "emit", "nav_to")  # called for what they do
 _COMBINE = "combine them, as with && or +=, or remove one"
 _USE = "give it to the verdict, or remove it"
@@ -165,7 +165,7 @@ def _weighs(node: nodes.Node) -> bool:
     if not isinstance(node, nodes.Operation):
         return False
     last = node.terms[-1]
-    return last.operator in _ORDERS or (last.operator in ("&&", "||") and _weighs(last.operand))
+    return last.operator in ORDERS or (last.operator in ("&&", "||") and _weighs(last.operand))
 
 
 def _unread_properties(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:

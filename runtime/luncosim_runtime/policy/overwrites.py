@@ -8,11 +8,11 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.given import assigned, holder_of
 from luncosim_runtime.policy.idle_checks import CHECKS
+from luncosim_runtime.policy.signs import ORDERS
 from luncosim_runtime.policy.usage import children, walk
 from luncosim_runtime.rhai.syntax import nodes
 
 _VERDICTS = ("report_verdict", "fail_fast")
-_ORDERS = ("<", "<=", ">", ">=")
 
 
 @lru_cache(maxsize=16)
@@ -118,5 +118,5 @@ def _speaks(node: nodes.Node) -> bool:
 
 def _weighs(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Operation):
-        return any(it.operator in _ORDERS for it in node.terms)
+        return any(it.operator in ORDERS for it in node.terms)
     return isinstance(node, nodes.Call) and node.name in CHECKS

@@ -3,25 +3,17 @@
 Each variable is followed through one call of its function, as a sum of unknowns and a number.
 """
 
-import operator
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.given import Holders, assigned, holder_of, is_call
+from luncosim_runtime.policy.signs import COMPARISONS
 from luncosim_runtime.policy.usage import children, walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_SIGNS: dict[str, Callable[[float, float], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _MOST_SUMS = 8  # that one value may be
 _MOST_KNOWN = 64  # values that are followed at one place
 _KEEP = "keep it in `this`, and start it in on_start"
@@ -136,7 +128,7 @@ class _Sums:
                 continue
             right = self._run(term.operand, known)
             read.append(term.operand)
-            if term.operator in _SIGNS:
+            if term.operator in COMPARISONS:
                 self.found += self._foregone(_combined(left, "-", right), term, read, known)
             left = _combined(left, term.operator, right)
         return left
@@ -144,7 +136,10 @@ class _Sums:
     def _foregone(
         self, gaps: set[_Sum], term: nodes.Term, read: list[nodes.Node], known: _Known
     ) -> Iterator[tuple[str, Location]]:
-        if not all(map(_is_number, gaps)) or len({_SIGNS[term.operator](dict(it).get(None, 0), 0) for it in gaps}) > 1:
+        if (
+            not all(map(_is_number, gaps))
+            or len({COMPARISONS[term.operator](dict(it).get(None, 0), 0) for it in gaps}) > 1
+        ):
             return
         names = sorted({name for it in walk(*read) if (name := holder_of(it))})
         what = "has a test with one outcome, since"

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
+from luncosim_runtime.policy.signs import ORDERS
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_ORDERS = ("<", "<=", ">", ">=")
 _PEAK = re.compile(r"(?<![a-z])(?:peak|max|maximum|highest|hottest|worst)(?![a-z])")
 _ONE_MOMENT = re.compile(r"(?<![a-z])(?:start|initial|init|first|final|last|end|after|at|now)(?![a-z])|\D0$")
 
@@ -86,7 +86,7 @@ def _read_when_built(task: nodes.Function, lets: _Lets) -> Iterator[Reading]:
     early = {it.variable.name for it in task.body.statements if isinstance(it, nodes.Let)}
     for node in set(walk(*(it for it in walk(task) if isinstance(it, nodes.Closure)))):
         match node:
-            case nodes.Operation(first=left, terms=[nodes.Term(operator=test, operand=right)]) if test in _ORDERS:
+            case nodes.Operation(first=left, terms=[nodes.Term(operator=test, operand=right)]) if test in ORDERS:
                 pairs = [(left, right), (right, left)]
             case nodes.Call(name="t_max" | "t_range", args=[value, *limits, _]):
                 pairs = [(value, it) for it in limits]
@@ -108,7 +108,7 @@ def _trackers(script: rhai.ParsedScript, hook: nodes.Function, lets: _Lets) -> I
         match statement:
             case nodes.If(
                 arms=[(nodes.Operation(first=left, terms=[test]), nodes.Block(statements=[nodes.Assign() as it, *_]))]
-            ) if test.operator in _ORDERS:
+            ) if test.operator in ORDERS:
                 sides = [left, test.operand]
                 lower = _port(left if "<" in test.operator else test.operand, lets)
                 is_least = bool(lower) and lower == _port(it.value, lets)

@@ -153,8 +153,7 @@ class Series:
             return self._doubts[key]
         if self._clock.missed:
             return f"{self.window.start} is latched and its trigger rose again, so a window is missing; unlatch it"
-        is_just_opened = complete and self._longest and all(it.length <= _INSTANT for it in self.unclosed(complete))
-        if self._clock.awaits_stop and not (is_just_opened and not self.window.gate):
+        if self._clock.awaits_stop and not (complete and self._opened_at_the_end()):
             stop = self.window.stop
             return f"never reached {f'{stop:g} s' if isinstance(stop, float) else stop}, which closes the window"
         take = next((probe.measure.take for probe in self._taken if probe.measure.key == key), "")
@@ -163,6 +162,10 @@ class Series:
             if row.rows.start and row.length > self._longest:
                 return f"{self.window.gate} is still up when the case ends, so {key} is unfinished; lengthen the case"
         return next((row.doubts[key] for row in self.unclosed(complete) if key in row.doubts), "")
+
+    def _opened_at_the_end(self) -> bool:
+        """Whether all that is open began as the case ended, after an earlier window had closed."""
+        return bool(self._longest and not self.window.gate) and all(it.length <= _INSTANT for it in self.unclosed(True))
 
     def _unsure(self, block: Block, inside: Flags) -> Flags:
         unsure = np.zeros(len(inside), dtype=np.bool_)
