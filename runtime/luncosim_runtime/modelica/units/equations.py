@@ -204,6 +204,7 @@ class Units:
             self._added([(left, False), (right, True)], is_closed=True)
             check_references(left, right, self._definitions)
             self._check_natural_frequency(left, right)
+            self._check_prefix(left, right)
             match left:
                 case t.Operation("der", [t.Variable(unit="")]):
                     for part in self._products(right):
@@ -255,6 +256,16 @@ class Units:
                 if isinstance(term, t.Variable) and abs(power) == 1:
                     self.rescaled.setdefault(term.name, set()).add(number**power)
 
+    def _check_prefix(self, left: t.Term, right: t.Term) -> None:
+        """A quantity by itself, scaled by a thousand, is being converted."""
+        match right:
+            case t.Operation("*" | "/", [whole, t.Number(number)]) | t.Operation("*", [t.Number(number), whole]):
+                own, wanted = self.of(whole), self.of(left)
+                is_lone = isinstance(left, t.Variable) and not isinstance(whole, t.Sum) and number in (1e3, 1e-3)
+                if is_lone and own and wanted and own.unit.dimension and not own.is_time:
+                    if own.unit.dimension == wanted.unit.dimension and math.isclose(own.unit.scale, wanted.unit.scale):
+                        raise _converts_nothing(number)
+
     def _check_natural_frequency(self, left: t.Term, right: t.Term) -> None:
         """The root of a stiffness over a mass, or the like, counts radians."""
         match right:
@@ -271,10 +282,10 @@ class Units:
 
     def _check_phase(self, function: str, phase: t.Term) -> None:
         for part in (it for term, _ in t.signed(phase, False) for it in self._products(term)):
-            pure = [it for it, unit, _ in part.factors if not unit.dimension]  # one may hold the 2 pi
-            if any(value_of(it) is None for it in pure):
+            pure = [(it, unit) for it, unit, _ in part.factors if not unit.dimension]  # one may hold the 2 pi
+            if any(value_of(it) is None and not unit.rotation for it, unit in pure):
                 continue
-            numbers = (*part.numbers, *part.gains, *(value_of(it) or 1.0 for it in pure))
+            numbers = (*part.numbers, *part.gains, *(value_of(it) or 1.0 for it, _ in pure))
             unit = part.measure.unit
             powers = _COUNTED_CYCLES if re.fullmatch(r"Hz\.s", _tidy(part).text) else part.powers
             if not unit.dimension and (slip := phase_slip(numbers, powers, unit.scale)):
