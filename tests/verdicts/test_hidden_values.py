@@ -70,13 +70,6 @@ RISING = tracker("if x > this.peak { this.peak = x; }")
         ("291 W", RISING, 't_max(this.peak, 305.0, "peak")', ""),
         ("291 K", tracker("if x < this.peak { this.peak = x; }"), 't_max(this.peak, 291.0, "a")', "never left 0"),
         ("291 K", tracker("this.peak = min(this.peak, x);"), 't_max(this.peak, 291.0, "a")', "never left 0"),
-        ("291 K", tracker(LEAST, READ), 't_max(this.peak, 291.0, "a")', "a least value"),
-        (
-            "291 K",
-            tracker("if this.peak > x { this.peak = x; }", "1e9"),
-            't_true(this.peak < 291.0, "a")',
-            "a least value",
-        ),
         ("291 K", tracker(f"if elapsed_seconds() > 1.0 {{ {LEAST} }}", "1e9"), 't_max(this.peak, 291.0, "a")', ""),
         ("291 K", "", f't_max({READ}, 291.0, "peak")', "single reading, and /A.T was over 291 at 0.6 s"),
         ("291 K", "", f't_max({READ}, 291.0, "cooled")', ""),

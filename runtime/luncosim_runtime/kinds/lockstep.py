@@ -30,6 +30,7 @@ from luncosim_runtime.scene.program_forms import FILES, TIMEOUT
 
 MAX_LINE_BYTES = 2**20
 MAX_PORTS = 10_000
+_SEED = "LUNCOSIM_SEED"
 _UNLISTED = "program-files"
 _CLOSING_S = 2.0
 _EARLY = 10  # replies that are looked at for subnormal numbers
@@ -59,7 +60,7 @@ class _Connection:
         try:
             scratch = Scratch((program.file, *program.files), program.file.parent)
             (file := scratch.working / program.file.name).chmod(0o700)  # a record or an archive keeps no modes
-            self._process = Process([str(file)], scratch, environment_of(program) | {"LUNCOSIM_SEED": str(seed)})
+            self._process = Process([str(file)], scratch, environment_of(program) | {_SEED: str(seed)})
         except OSError as problem:
             fix = "build it for this machine, or begin it with a #! line that names an installed program"
             message = printable(f"{program.file.name} cannot be started ({problem.strerror}); {fix}")
@@ -182,6 +183,10 @@ class _Lockstep:
     def step(self, time: float, dt: float, inputs: Sequence[float]) -> Sequence[float]:
         assert self._connection
         return self._connection.exchange("step", self._of_step, (time, dt, *inputs), self._outputs, "in a step")
+
+    def has_drawn(self) -> bool:
+        """Its draws cannot be seen, but it must name the variable that it takes its seed from."""
+        return any(_SEED.encode() in it.read_bytes() for it in (self._program.file, *self._program.files))
 
     def finish(self) -> None:
         if self._connection:

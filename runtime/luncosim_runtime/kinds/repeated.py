@@ -30,6 +30,9 @@ class Program(Stepper, Protocol):
     def finish(self) -> None:
         """End its process, if it has one. Raises FaultError if that goes badly. `start` may follow."""
 
+    def has_drawn(self) -> bool:
+        """From the run's seed."""
+
 
 class Repeated(Stepped):
     """In a finer run, it keeps its first steps, and takes them again once the run is over."""
@@ -44,7 +47,7 @@ class Repeated(Stepped):
         self._answers: list[Sequence[float]] = []
         self._most_steps = _MOST_NUMBERS // (1 + len(instance.slots)) * host.world.is_finer
         self._room = min(_MOST_STEPS, self._most_steps)
-        self._began = 0.0
+        self._began, self._world = 0.0, host.world
         self._unexercised = host.unexercised
         self._instance, self._ports = instance, host.mission.ports
         self._values: list[Given] = []
@@ -62,6 +65,8 @@ class Repeated(Stepped):
             self._advance, self._began = self._keeping, time.time()
 
     def finish(self) -> None:
+        if self._world.is_finer and self._stepper.has_drawn():
+            self._world.drawers.add(self._program.path)
         self._stepper.finish()
         if self._given:
             self._check()

@@ -10,7 +10,7 @@ misses                          when a call that was refused, or found nothing, 
 usage, lint, events             what a script's text shows: its calls, its mistakes, and the events that it can raise
 listeners, settings, structure  the events that it reads; the ports that it drives; how its tree can run
 flags                           a flag that it sets from its tests of a port
-dead_code, given                conditions that never hold; the values that a variable is ever given
+dead_code, trials, given        conditions that never hold; the values that stand for all; those that are ever given
 resets, keys                    counters and timers that start again before their test; keys that a map nearly has
 idle_statements                 statements that only work out a value, which nothing takes
 overwrites, dead_stores         the readings that are stored on the way to a verdict; values that nothing reads

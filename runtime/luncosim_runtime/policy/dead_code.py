@@ -1,33 +1,26 @@
 """Conditions that never hold and code that cannot run, found by following what each condition leaves possible.
 
-A value that is compared with literals stands for a few trials: what it is ever given, or else those literals and one
-number in each gap between them. Each condition keeps some of the trials, and a place with none is never reached.
+Each condition keeps some of a value's trials, and a place with none is never reached.
 """
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from luncosim_core.diagnostics import Location
-from luncosim_core.spelling import misspelt
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.dead_stores import dead_stores
-from luncosim_runtime.policy.given import LEAVE_ALONE, Given, Holders, is_call
+from luncosim_runtime.policy.given import LEAVE_ALONE, Holders
 from luncosim_runtime.policy.keys import misspelt_keys
 from luncosim_runtime.policy.resets import resets
-from luncosim_runtime.policy.signs import ORDERS
-from luncosim_runtime.policy.slips import READINGS, constants_of, fixed_value, spelling
+from luncosim_runtime.policy.slips import READINGS, spelling
+from luncosim_runtime.policy.trials import OTHER, Test, Trials, as_trial, matching, part_before
+from luncosim_runtime.policy.uncalled import uncalled_places
 from luncosim_runtime.policy.usage import children, walk
 from luncosim_runtime.rhai.syntax import nodes
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-_MOST_LIMITS = 128  # that one value is compared with
 _MOST_KNOWN = 64  # values that are followed at one place
-_OTHER = object()  # equals nothing and has no order, as a NaN. A last `else` may be there for it
 _NEVER = "has a condition that never holds"
 _ALWAYS = "has a condition that always holds"
 _CHECK = "check its limits, its && or ||, and the conditions before it"
@@ -36,23 +29,14 @@ _Known = Mapping[str, frozenset[object]]  # the trials that are left, of those v
 _Place = _Known | None  # None is never reached
 
 
-class _Test(NamedTuple):
-    subject: str
-    sign: str
-    limit: object
-
-    def holds(self, trial: object) -> bool:
-        if self.sign not in ORDERS:
-            return (trial == self.limit) == (self.sign == "==")
-        return type(trial) in (int, float) and ORDERS[self.sign](trial, self.limit)
-
-
 @lru_cache(maxsize=64)
 def dead_code(scripts: tuple[rhai.ParsedScript, ...]) -> tuple[tuple[str, Location], ...]:
     """Of a script and its modules. A module may serve other scripts, which give it other values."""
     holders = Holders(scripts)
     paths = (it for script in scripts for it in _Paths(script, holders, is_module=script is not scripts[0]).found)
-    return *paths, *resets(scripts[0], holders), *misspelt_keys(scripts[0], holders), *dead_stores(scripts)
+    slips = (it for script in scripts for it in (*resets(script, holders), *misspelt_keys(script, holders)))
+    unused = {at for at in uncalled_places(scripts) if at.file != scripts[0].body.at.file} if scripts[1:] else ()
+    return tuple(it for it in (*paths, *slips, *dead_stores(scripts)) if it[1] not in unused)
 
 
 @lru_cache(maxsize=64)
@@ -68,117 +52,31 @@ class _Paths:
     def __init__(
         self, script: rhai.ParsedScript, holders: Holders, *, is_module: bool, until: tuple[float, float] | None = None
     ) -> None:
-        """`until` has a time before which the clock stays, and the tick."""
         self.dead: dict[nodes.Node, float] = {}  # with the last time beyond that which was asked for on the way
-        self._end, tick_s = until or (math.inf, 1.0)
-        self._seconds = {"elapsed_seconds": 1.0, "sim_tick": tick_s} if until else {}  # in a unit of each clock
-        self._awaited = self._end
         self.found: list[tuple[str, Location]] = []
-        every = list(walk(script.body, *script.definitions))
-        self._constants, self._holders = constants_of(every), holders
-        self._subjects: dict[str, nodes.Node] = {}  # one place where each is written
-        self._trials: dict[str, frozenset[object]] = {}
-        self._given: dict[str, Given] = {}
-        tests = defaultdict(list)
-        for test in (it for node in every for it in self._tests_in(node)):
-            tests[test.subject].append(test)
-        for subject, each in tests.items():
-            if len({it.limit for it in each}) <= _MOST_LIMITS:
-                node = self._subjects.get(subject)
-                given = holders.given(node) if node and not is_module else None
-                self._trials[subject] = self._trials_of(subject, each, given)
+        self._holders, self._values = holders, Trials(script, holders, is_module=is_module, until=until)
+        self._awaited = self._values.end
         for body in (script.body, *(it.body for it in script.definitions)):
             self._run(body, {})
 
-    def _subject(self, node: nodes.Node) -> str:
-        """What may give another value when it is read again goes by its place."""
-        if is_call(origin := self._holders.origin(node), "elapsed_seconds") and node not in self._holders.in_closures:
-            node = origin
-        subject = spelling(node) or f"@{node.at.line}_{node.at.column}_{type(node).__name__}"
-        self._subjects[subject] = node
-        return subject
-
-    def _unit(self, subject: str) -> float:
-        """In seconds, if it is a time that cannot outrun the clock."""
-        node = self._subjects.get(subject)
-        return self._seconds.get(self._holders.clock(node), 0.0) if node else 0.0
-
-    def _tests_in(self, node: nodes.Node) -> Iterator[_Test]:
-        if isinstance(node, nodes.Switch):
-            for pattern in (it for case in node.cases for it in case.patterns):
-                yield from _matching(self._subject(node.subject), pattern)
-        elif isinstance(node, nodes.Operation):
-            yield from self._comparisons(_until(node, ("&&", "||")))
-        elif isinstance(node, nodes.Name | nodes.Chain) and spelling(node):
-            yield _Test(self._subject(node), "==", _trial(True))
-
-    def _trials_of(self, subject: str, tests: Sequence[_Test], given: Given | None) -> frozenset[object]:
-        limits = {it.limit for it in tests}
-        numbers = sorted(it for it in limits if isinstance(it, int | float))
-        gaps = ((low + high) / 2 for low, high in pairwise(numbers))
-        every = frozenset({*limits, *gaps, -math.inf, math.inf, _trial(False), _OTHER})
-        if subject in self._subjects and (span := self._holders.span(self._subjects[subject])):
-            if unit := self._unit(subject):
-                span = span[0], math.nextafter(self._end / unit, 0)
-            within = {it for it in (*every, *span) if isinstance(it, int | float) and span[0] <= it <= span[1]}
-            has_list = len({it for it in tests if it.limit != _trial(True)}) > 1
-            return frozenset(within | ({_OTHER} if has_list and not unit else set()))
-        if not given:
-            return every
-        values = {_trial(it) for it in given.values}
-        if given.is_choice:  # any choice may be made, but for one that is misspelt
-            texts = {it for it in limits if isinstance(it, str)}
-            unknown = [it for it in values - texts if isinstance(it, str)]
-            values = set(every - {it for it in texts - values if misspelt(it, unknown)})
-        elif any(it.sign in ORDERS for it in tests) and values - {0, None}:  # a level that is checked for its range
-            return every
-        self._given[subject] = given
-        return frozenset(values | ({_OTHER} if len(values - {None}) > 1 else set()))
-
-    def _comparisons(self, node: nodes.Node) -> list[_Test]:
-        """Those of which one holds if it does."""
-        if not isinstance(node, nodes.Operation) or (sign := node.terms[-1].operator) not in (*_MIRRORED, "in"):
-            return []
-        left = nodes.Operation(node.at, node.first, node.terms[:-1]) if node.terms[1:] else node.first
-        right = node.terms[-1].operand
-        if sign == "in":
-            limits = [self._fixed(it) for it in right.items] if isinstance(right, nodes.Array) else []
-            is_known = all(type(it) in (int, str) for it in limits)
-            return [_Test(self._subject(left), "==", it) for it in limits if is_known]
-        sides = [(left, sign, right), (right, _MIRRORED[sign], left)]
-        for one, how, other in (it for it in sides if not isinstance(it[0], nodes.Literal)):
-            if type(limit := self._fixed(other)) in ((int, float) if how in ORDERS else (int, float, str, bool)):
-                return [_Test(self._subject(one), how, _trial(limit))]
-        if spelling(left) and spelling(right) and nodes.Literal not in (type(left), type(right)):
-            return [_Test(f"{spelling(left)} - {spelling(right)}", sign, 0)]
-        return []
-
-    def _fixed(self, node: nodes.Node) -> rhai.Value:
-        """With products worked out, as in `5.0 * 60.0`."""
-        if isinstance(node, nodes.Operation) and all(it.operator == "*" for it in node.terms):
-            factors = [self._fixed(it) for it in (node.first, *(it.operand for it in node.terms[:8]))]
-            if len(factors) > len(node.terms) and all(type(it) in (int, float) for it in factors):
-                return math.prod(map(float, factors))
-        return fixed_value(node, self._constants)
-
     def _keep(self, known: _Place, subject: str, holds: Callable[[object], bool]) -> _Place:
-        if known is None or subject not in self._trials:
+        if known is None or subject not in self._values.of:
             return known
-        left = frozenset(filter(holds, known.get(subject, self._trials[subject])))
+        left = frozenset(filter(holds, known.get(subject, self._values.of[subject])))
         return {**(known if len(known) < _MOST_KNOWN else {}), subject: left} if left else None
 
-    def _split(self, tests: Sequence[_Test], known: _Place, at: Location) -> tuple[_Place, _Place]:
+    def _split(self, tests: Sequence[Test], known: _Place, at: Location) -> tuple[_Place, _Place]:
         """Where all of those on one value hold, and where one does not."""
         subject, limit = tests[0].subject, tests[0].limit
-        if isinstance(limit, int | float) and limit * self._unit(subject) >= self._end:
-            self._awaited = limit * self._unit(subject)
+        if isinstance(limit, int | float) and limit * self._values.unit(subject) >= self._values.end:
+            self._awaited = limit * self._values.unit(subject)
         yes = self._keep(known, subject, lambda trial: all(it.holds(trial) for it in tests))
         no = self._keep(known, subject, lambda trial: not all(it.holds(trial) for it in tests))
-        is_stray = isinstance(limit, str) and limit not in self._trials.get(subject, [limit])
+        is_stray = isinstance(limit, str) and limit not in self._values.of.get(subject, [limit])
         if known is not None and (yes is None or is_stray):
             what = _NEVER if yes is None else _ALWAYS
-            if subject in self._given and (is_stray or self._keep({}, subject, tests[0].holds) is None):
-                given = self._given[subject]
+            if subject in self._values.given and (is_stray or self._keep({}, subject, tests[0].holds) is None):
+                given = self._values.given[subject]
                 values = " or ".join(sorted({rhai.to_debug(it) for it in given.values}))
                 fix = "correct one, or if that is a setting, make it a const"
                 self.found.append((f"{what}, since {given.name} is only ever {values:.80}; {fix}", at))
@@ -186,7 +84,7 @@ class _Paths:
                 self.found.append((f"{what}; {_CHECK}", at))
         return yes, no
 
-    def _any(self, options: Iterable[Sequence[_Test]], known: _Place, at: Location) -> tuple[_Place, _Place]:
+    def _any(self, options: Iterable[Sequence[Test]], known: _Place, at: Location) -> tuple[_Place, _Place]:
         held: _Place = None
         for tests in options:
             yes, known = self._split(tests, known, at) if tests else (known, known)
@@ -202,38 +100,30 @@ class _Paths:
                 return self._test(node.operand, known)[::-1]
             case nodes.Operation() if node.terms[-1].operator in ("&&", "||"):
                 return self._joined(node, known)
-            case nodes.Operation() if tests := self._comparisons(node):
+            case nodes.Operation() if tests := self._values.comparisons(node):
                 return self._any(([it] for it in tests), self._through(children(node), known), node.at)
             case nodes.Operation(terms=[nodes.Term(operator="??", operand=nodes.Literal(value=False))]):
                 return self._test(node.first, known)[0], known
             case nodes.Name() | nodes.Chain() if spelling(node):
-                subject = self._subject(node)
-                yes, no = self._split([_Test(subject, "==", _trial(True))], known, node.at)
-                return yes, self._keep(no, subject, lambda trial: trial is not _OTHER)
+                subject = self._values.subject(node)
+                yes, no = self._split([Test(subject, "==", as_trial(True))], known, node.at)
+                return yes, self._keep(no, subject, lambda trial: trial is not OTHER)
         after = self._through(children(node), known) if isinstance(node, nodes.Operation) else self._run(node, known)
         return after, after
 
     def _joined(self, node: nodes.Operation, known: _Known) -> tuple[_Place, _Place]:
-        first = _until(node, ("&&", "||"))
+        first = part_before(node, ("&&", "||"))
         start = next(index for index, it in enumerate(node.terms) if it.operator in ("&&", "||"))
         yes, no = self._test(first, known)
         for term in node.terms[start:]:
             its_yes, its_no = self._test(term.operand, yes if term.operator == "&&" else no)
             yes, no = (its_yes, _either(no, its_no)) if term.operator == "&&" else (_either(yes, its_yes), its_no)
-        tests = [it for part in (first, *(it.operand for it in node.terms[start:])) for it in self._comparisons(part)]
-        if all(it.operator == "||" for it in node.terms[start:]) and self._always_holds(tests):
+        tests = [
+            it for part in (first, *(it.operand for it in node.terms[start:])) for it in self._values.comparisons(part)
+        ]
+        if all(it.operator == "||" for it in node.terms[start:]) and self._values.always_holds(tests):
             self.found.append((f"{_ALWAYS}; {_CHECK}", node.at))
         return yes, no
-
-    def _always_holds(self, tests: Sequence[_Test]) -> bool:
-        """`x < 0 || x >= 0` asks whether x is a number, and a list of what it may equal is a check of that."""
-        for subject in {it.subject for it in tests if it.sign != "=="} & self._trials.keys():
-            own = [it for it in tests if it.subject == subject]
-            is_number = any(it.sign in ORDERS for it in own)
-            trials = (it for it in self._trials[subject] if not is_number or type(it) in (int, float))
-            if len({it.limit for it in own}) > 1 and all(any(it.holds(trial) for it in own) for trial in trials):
-                return True
-        return False
 
     def _run(self, node: nodes.Node, known: _Place) -> _Place:
         """What is known after it."""
@@ -269,7 +159,7 @@ class _Paths:
             case nodes.Assign(target=nodes.Name(name="this"), steps=[nodes.Property(name=name), *deeper]):
                 known, value = _without(known, {name}), nodes.literal_value(node.value)
                 if type(value) in (str, bool) and not (deeper or node.operator):
-                    return self._keep(known, f"this.{name}", lambda it: it == _trial(value)) or known
+                    return self._keep(known, f"this.{name}", lambda it: it == as_trial(value)) or known
             case nodes.Assign():
                 return _without(known, {node.target.name})
             case nodes.Method() | nodes.Call(in_caller_scope=True) | nodes.Call(name="eval" | "call"):
@@ -303,14 +193,14 @@ class _Paths:
         return _either(after, self._arm(node.otherwise, known, len(self.found)))
 
     def _switch(self, node: nodes.Switch, known: _Place) -> _Place:
-        after, known, subject = None, self._run(node.subject, known), self._subject(node.subject)
+        after, known, subject = None, self._run(node.subject, known), self._values.subject(node.subject)
         for case in node.cases:
             count = len(self.found)
             if int in map(type, case.patterns) and self._holders.is_float(node.subject):
                 self.found.append(
                     ("has a case that never matches a float; write it with a decimal point", case.body.at)
                 )
-            yes, no = self._any((_matching(subject, it) for it in case.patterns), known or {}, case.body.at)
+            yes, no = self._any((matching(subject, it) for it in case.patterns), known or {}, case.body.at)
             if case.guard:
                 yes, unmet = self._test(case.guard, yes)
                 no = _either(no, unmet)
@@ -333,24 +223,6 @@ class _Paths:
 
 def _then(before: _Place, after: _Place) -> _Place:
     return None if before is None else after
-
-
-def _until(node: nodes.Operation, signs: Sequence[str]) -> nodes.Node:
-    """Its part before the first of those operators."""
-    terms = list(takewhile(lambda it: it.operator not in signs, node.terms))
-    return nodes.Operation(node.at, node.first, terms) if terms else node.first
-
-
-def _trial(value: rhai.Value) -> object:
-    """Python takes true for 1."""
-    return (value,) if type(value) is bool else value
-
-
-def _matching(subject: str, pattern: rhai.Value) -> list[_Test]:
-    """Those that all hold where a case matches. None for a pattern that is not followed."""
-    if isinstance(pattern, rhai.Range):
-        return [_Test(subject, ">=", pattern.start), _Test(subject, "<=" if pattern.inclusive else "<", pattern.end)]
-    return [_Test(subject, "==", _trial(pattern))] if type(pattern) in (int, str, bool) else []
 
 
 def _either(one: _Place, other: _Place) -> _Place:

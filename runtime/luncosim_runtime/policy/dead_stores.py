@@ -20,18 +20,17 @@ _Fates = dict[str, str]  # of the variables whose present value nothing will rea
 
 
 def dead_stores(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:
-    """Of a script, whose modules may read its `this`."""
-    script = scripts[0]
-    if any(it.name == "eval" or getattr(it, "in_caller_scope", False) for it in _calls(script)):
+    """Of a script and its modules."""
+    every = list(walk(*(it for each in scripts for it in (each.body, *each.definitions))))
+    if any(getattr(it, "name", "") == "eval" or getattr(it, "in_caller_scope", False) for it in every):
         return
-    own = {"call", *(it.name for each in scripts for it in each.definitions)}
-    closures = (it for it in walk(script.body, *script.definitions) if isinstance(it, nodes.Closure))
-    for body in (*(it.body for it in script.definitions), *(it.body for it in closures)):
+    functions = [it for each in scripts for it in each.definitions]
+    own = {"call", *(it.name for it in functions)}
+    for body in (*(it.body for it in functions), *(it.body for it in every if isinstance(it, nodes.Closure))):
         yield from _Stores(body, own).found
-    for function in script.definitions:
-        yield from _unread_lists(function)
+    yield from (it for function in functions for it in _unread_lists(function))
     yield from _unread_properties(scripts)
-    yield from _unread_tests(script)
+    yield from (it for script in scripts for it in _unread_tests(script, functions))
     yield from idle_statements(scripts)
 
 
@@ -207,11 +206,11 @@ def _unread_lists(function: nodes.Function) -> Iterator[tuple[str, Location]]:
         yield f"gathers checks in {let.variable.name}, which nothing reads; {_USE}", let.at
 
 
-def _unread_tests(script: rhai.ParsedScript) -> Iterator[tuple[str, Location]]:
+def _unread_tests(script: rhai.ParsedScript, functions: list[nodes.Function]) -> Iterator[tuple[str, Location]]:
     """The calls of a function that only compares, whose result is dropped."""
     calls = _calls(script)
-    doers = {*_ACTS, "call", "print", *(it.name for it in script.definitions)}
-    for function in (it for it in script.definitions if it.body.statements and it.name not in HOOKS):
+    doers = {*_ACTS, "call", "print", *(it.name for it in functions)}
+    for function in (it for it in functions if it.body.statements and it.name not in HOOKS):
         *before, last = function.body.statements
         result = last.value if isinstance(last, nodes.Jump) and last.value else last
         acts = any(it.name in doers for it in walk(function.body) if isinstance(it, nodes.Call | nodes.Method))

@@ -17,22 +17,22 @@ _IDLE = "works out a value that nothing takes; assign it, as with = or +=, or re
 
 
 def idle_statements(scripts: tuple[rhai.ParsedScript, ...]) -> Iterator[tuple[str, Location]]:
-    """Of a script, whose modules may define a name anew. One in a `try` may be there for its error."""
-    script = scripts[0]
-    every = list(walk(*(it for each in scripts for it in (each.body, *each.definitions))))
+    """Of a script and its modules, which may define a name anew. One in a `try` may be there for its error."""
+    roots = [it for each in scripts for it in (each.body, *each.definitions)]
+    every = list(walk(*roots))
     # A map may hold a closure under any name.
     pure = _PURE - {it.name for it in every if isinstance(it, nodes.Function | nodes.Property | nodes.Declaration)}
     pure -= {key for it in every if isinstance(it, nodes.Map) for key in it.entries}
     ignored = {it for it in HOOKS if it.startswith("on_")} - {it.name for each in scripts for it in each.calls}
     dropped = list[nodes.Node]()
-    for node in walk(script.body, *script.definitions, skip=(nodes.Try,)):
+    for node in walk(*roots, skip=(nodes.Try,)):
         if isinstance(node, nodes.Block):
             dropped += node.statements[:-1]
         elif isinstance(node, nodes.For | nodes.While) or (isinstance(node, nodes.Function) and node.name in ignored):
             dropped.append(node.body)
     idle = [it.at for each in dropped for it in _results(each) if _computes(it, pure)]
     idle += (it.at for it in dropped if _is_bare(it))
-    return ((_IDLE, at) for at in sorted(idle, key=lambda it: (it.line, it.column)))
+    return ((_IDLE, at) for at in sorted(idle, key=lambda it: (it.file, it.line, it.column)))
 
 
 def _results(node: nodes.Node) -> Iterator[nodes.Node]:

@@ -119,4 +119,4 @@ def _speaks(node: nodes.Node) -> bool:
 def _weighs(node: nodes.Node) -> bool:
     if isinstance(node, nodes.Operation):
         return any(it.operator in ORDERS for it in node.terms)
-    return isinstance(node, nodes.Call) and node.name in CHECKS
+    return isinstance(node, nodes.Call | nodes.Method) and node.name in (*CHECKS, "max", "min")

@@ -17,6 +17,7 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
+from luncosim_runtime.policy.settings import only_sets
 from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
 from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
@@ -180,7 +181,7 @@ class PolicyScript:
 
     def unfinished(self) -> str:
         """What keeps it, as things stand, from doing all that it was written to do."""
-        if self.tree and (why := held_up(self.tree, self.trail)):
+        if self.tree and (why := held_up(self.tree, self.trail, only_sets=only_sets(self.tree, self.parsed))):
             return f"{self._task_name()} {why}, with steps left"
         return self.objectives.unfinished() if self.objectives else ""
 

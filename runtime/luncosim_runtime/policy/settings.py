@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import Location
 from luncosim_runtime import rhai
 from luncosim_runtime.policy.dead_code import code_after
 from luncosim_runtime.policy.given import assigned, holder_of
+from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.tasks import DRIVING_TASKS, Task
 from luncosim_runtime.policy.uncalled import uncalled
 from luncosim_runtime.policy.usage import walk
@@ -24,6 +25,7 @@ _DRIVING = {
     "EngageAutopilot",
     "SetAutopilotBehavior",
 }
+_IDLE = {"find", "get", "param", "elapsed_seconds", "print", "report_verdict", *CHECKS}
 _MOST_CALLS = 1000  # that are followed from one step
 _CONDITIONAL = (nodes.Closure, nodes.If, nodes.Switch, nodes.While, nodes.For, nodes.Try, nodes.Operation)
 _Known = Mapping[str, rhai.Value]
@@ -49,6 +51,18 @@ def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.ParsedScript]) -> 
         pending += step.children
         actions.update([step.action.name] if step.action else ())
     return (it for action in sorted(actions) for script in scripts for it in _settings(script, action))
+
+
+def only_sets(task: Task, script: rhai.ParsedScript) -> bool:
+    """Whether all that its actions do to the run is to set ports that they name."""
+    own = _functions(script).get(task.action.name, []) if task.action else []
+    for node in walk(*(it.body for it in own)):
+        match node:
+            case nodes.Call(name="set", args=[_, nodes.Literal(value=str()), _], modules=()):
+                pass
+            case nodes.Call() | nodes.Method() | nodes.Assign() if getattr(node, "name", "") not in _IDLE:
+                return False
+    return bool(own or not task.action) and all(only_sets(it, script) for it in task.children)
 
 
 def settings_left_out(kind: str, scripts: Sequence[rhai.ParsedScript]) -> Iterator[Setting]:

@@ -26,12 +26,15 @@ def failed_step(task: Task, trail: Trail) -> Task | None:
     return found
 
 
-def held_up(task: Task, trail: Trail) -> str:
-    """What keeps, or kept, the task from steps that act. One that has begun and only waits for a time is on course."""
+def held_up(task: Task, trail: Trail, *, only_sets: bool) -> str:
+    """What keeps, or kept, the task from steps that act. One that has begun and only waits for a time is on course.
+
+    So is one that `only_sets` ports by the clock, since its omissions tell which of them matter.
+    """
     for why in _lost_races(task, trail):
         return why
     for leaf in _waiting(task, trail, has_more=False):
-        if _is_open_ended(leaf) or not _has_acted(task, trail):
+        if _is_open_ended(leaf) or not (_has_acted(task, trail) or (only_sets and not _watches(task))):
             return f"is still in {leaf.describe()}"
     return ""
 

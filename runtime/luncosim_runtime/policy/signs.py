@@ -11,3 +11,4 @@ ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 COMPARISONS = ORDERS | {"==": operator.eq, "!=": operator.ne}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}  # with its sides exchanged

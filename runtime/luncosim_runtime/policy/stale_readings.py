@@ -21,8 +21,7 @@ _Lets = Mapping[str, nodes.Node]
 
 class Reading(NamedTuple):
     # A check of a peak that reads once; a property that is to follow an extreme; a value from when a task was built.
-    # Or a property that keeps the least value, and is given a ceiling.
-    kind: Literal["once", "tracker", "built", "least"]
+    kind: Literal["once", "tracker", "built"]
     name: str
     port: Port
     level: float
@@ -30,20 +29,11 @@ class Reading(NamedTuple):
     start: float = 0.0  # of a tracker
 
 
-class _Tracker(NamedTuple):
-    name: str
-    port: Port
-    start: float | None  # if it is a fixed number
-    is_least: bool  # of the whole run
-
-
 @lru_cache(maxsize=64)
 def stale_readings(script: rhai.ParsedScript) -> tuple[Reading, ...]:
     shared = _lets(script.body)
     scopes = {it: {**shared, **_lets(it)} for it in script.definitions}
-    every = [it for hook, lets in scopes.items() for it in _trackers(script, hook, lets)]
-    trackers = {it.name: (it.port, it.start) for it in every if it.start is not None}
-    leasts = {it.name: it.port for it in every if it.is_least}
+    trackers = dict(it for hook, lets in scopes.items() for it in _trackers(script, hook, lets))
     found: list[Reading] = []
     for function, lets in scopes.items():
         for node in walk(function):
@@ -55,26 +45,9 @@ def stale_readings(script: rhai.ParsedScript) -> tuple[Reading, ...]:
                     elif (name := _property(value)) in trackers:
                         port, start = trackers[name]
                         found.append(Reading("tracker", f"this.{name}", port, level, node.at, start))
-            if (capped := _capped(node)) and (name := _property(capped[0])) in leasts:
-                ceilings = [it for it in [_number(capped[1], lets)] if it is not None]
-                found += (Reading("least", f"this.{name}", leasts[name], it, node.at) for it in ceilings)
         if function.name in ("task", "mission"):
             found += _read_when_built(function, lets)
     return tuple(found)
-
-
-def _capped(node: nodes.Node) -> tuple[nodes.Node, nodes.Node] | None:
-    """The value and the ceiling of a check that has no floor."""
-    match node:
-        case (
-            nodes.Call(name="t_max", args=[value, limit, _])
-            | nodes.Call(
-                name="t_true",
-                args=[nodes.Operation(first=value, terms=[nodes.Term(operator="<" | "<=", operand=limit)]), _],
-            )
-        ):
-            return value, limit
-    return None
 
 
 def _is_one_moment(name: str) -> bool:
@@ -99,29 +72,26 @@ def _read_when_built(task: nodes.Function, lets: _Lets) -> Iterator[Reading]:
                     yield Reading("built", one.name, port, level, lets[one.name].at)
 
 
-def _trackers(script: rhai.ParsedScript, hook: nodes.Function, lets: _Lets) -> Iterator[_Tracker]:
+def _trackers(script: rhai.ParsedScript, hook: nodes.Function, lets: _Lets) -> Iterator[tuple[str, tuple[Port, float]]]:
     """The properties that take a port's extreme on every tick. One that has a window may well stay at its start."""
     if hook.name != "on_tick" or any(isinstance(it, nodes.Jump) for it in walk(hook)):
         return
-    at_start = set(walk(*(it for it in script.definitions if it.name == "on_start"), skip=(nodes.Closure,)))
     for statement in hook.body.statements:
         match statement:
             case nodes.If(
                 arms=[(nodes.Operation(first=left, terms=[test]), nodes.Block(statements=[nodes.Assign() as it, *_]))]
             ) if test.operator in ORDERS:
                 sides = [left, test.operand]
-                lower = _port(left if "<" in test.operator else test.operand, lets)
-                is_least = bool(lower) and lower == _port(it.value, lets)
-            case nodes.Assign(value=nodes.Call(name="min" | "max" as extreme, args=sides)) as it:
-                is_least = extreme == "min"
+            case nodes.Assign(value=nodes.Call(name="min" | "max", args=sides)) as it:
+                pass
             case _:
                 continue
         name, ports = _property(it), [port for side in sides if (port := _port(side, lets))]
         others = (each for each in walk(*script.definitions) if isinstance(each, nodes.Assign) and each is not it)
         starts = [each for each in others if _property(each) == name]
-        if name and ports and name in map(_property, sides) and len(starts) == 1:
-            is_least &= not it.operator and starts[0] in at_start
-            yield _Tracker(name, ports[0], _number(starts[0].value, lets), is_least)
+        start = _number(starts[0].value, lets) if len(starts) == 1 else None
+        if name and ports and name in map(_property, sides) and start is not None:
+            yield name, (ports[0], start)
 
 
 def _lets(scope: nodes.Node) -> _Lets:

@@ -51,6 +51,7 @@ class World:
         "piloting",
         "lateness",
         "first_draw",
+        "drawers",
     )
 
     entities: Mapping[str, Entity]
@@ -83,6 +84,7 @@ class World:
     _tallies: dict[tuple[str, str], HookUsage] = field(default_factory=dict, init=False)
     _tallied_at: int = field(default=-1, init=False)
     first_draw: float = field(default_factory=lambda: math.inf, init=False)  # the tick of a script's first random draw
+    drawers: set[str] = field(default_factory=set, init=False)  # in a finer run, the programs that drew from the seed
 
     @cached_property
     def lateness(self) -> Lateness:

@@ -49,6 +49,9 @@ class Apart:
         finally:
             self.say_printed()
 
+    def has_drawn(self) -> bool:
+        return bool(self._child and self._child.alive and any(self._ask(Ask.DRAWS, None, "at its end").outputs))
+
     def finish(self) -> None:
         self.close()
 

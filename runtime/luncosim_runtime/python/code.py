@@ -54,6 +54,7 @@ class Ask(IntEnum):
     DESCRIBE = 2
     START = 3  # the inputs and the parameters
     STEP = 4  # the time, the step and the inputs
+    DRAWS = 5  # its one output says whether it has drawn from the seed
 
 
 class Reply(Struct, array_like=True):

@@ -1,5 +1,6 @@
 """The process of a program that runs apart. Nothing imports this."""
 
+import pickle
 import sys
 import threading
 import zlib
@@ -12,6 +13,10 @@ from luncosim_runtime.python.code import Ask, Job, Reply
 from luncosim_runtime.python.forms import RUNNERS
 from luncosim_runtime.python.reading import Reading
 from luncosim_runtime.python.watchdog import watch
+
+
+def _numpy_state() -> bytes:
+    return pickle.dumps(sys.modules["numpy"].random.get_state())
 
 
 def main() -> None:
@@ -34,9 +39,12 @@ def main() -> None:
                     import numpy as np
 
                     np.random.seed(zlib.crc32(f"{job.seed} {job.path}".encode()))
+                    undrawn = _numpy_state()
                 inputs, parameters = decode(body)
                 runner.job = msgspec.structs.replace(job, parameters=parameters)
                 reply.outputs = list(runner.start(inputs))
+            elif ask == Ask.DRAWS:
+                reply.outputs = [float(runner.modules.has_drawn() or (job.seeds_numpy and _numpy_state() != undrawn))]
             else:
                 reply.outputs = list(runner.guarded(runner.step, *decode(body)))
             if in_threads:

@@ -50,6 +50,7 @@ class Modules:
         self.loaded: dict[str, ModuleType] = {}
         self.prefix = f"twin{id(self)}_"  # of their names, which must hide no other module
         self.random = random.Random(f"{job.seed} {job.path}")
+        self._undrawn = self.random.getstate()
         self.comparisons, self._code = Comparisons(), job.code
         self.builtins = vars(builtins) | {"__import__": self._import, "print": say, COMPARED: self.comparisons.compared}
         self._known = {module.name: module for module in job.code.modules}
@@ -58,6 +59,9 @@ class Modules:
         draws = {name for name, it in vars(random).items() if getattr(it, "__self__", None) is shared}
         self._random = ModuleType("random")
         vars(self._random).update(vars(random), **{name: getattr(self.random, name) for name in draws})
+
+    def has_drawn(self) -> bool:
+        return self.random.getstate() != self._undrawn
 
     def globals_of(self, module: Module) -> dict[str, Any]:
         file = self._folder + module.file

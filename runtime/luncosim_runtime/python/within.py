@@ -45,6 +45,9 @@ class Within:
         except BaseException as problem:
             raise runner.fault(problem) from None
 
+    def has_drawn(self) -> bool:
+        return self._runner.modules.has_drawn()
+
     def finish(self) -> None:
         pass
 

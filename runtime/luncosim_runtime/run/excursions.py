@@ -46,7 +46,6 @@ class Excursions:
         for _, slot in (*self._masses, *self._charges):
             self._starts.setdefault(slot, float(rows[0, slot]))
         levels = {(slot, level) for _, slot, level, _ in self._ranges()}
-        levels.update((slot, 0.0) for slot, it in self._readings if it.kind == "least")
         for key in sorted(levels.union((slot, it.level) for slot, it in self._readings)):
             for firsts, is_past in ((self._below, np.less), (self._above, np.greater)):
                 if key not in firsts and len(found := np.flatnonzero(is_past(rows[:, key[0]], key[1]))):
@@ -80,18 +79,13 @@ class Excursions:
         """The checks that held, though their port had been over their limit before the verdict of that tick."""
         for slot, it in self._readings:
             then, checked = self._above.get((slot, it.level), math.inf), conduct.worst_checked.get((it.level, True))
-            if then >= tick or not (checked or it.kind == "least"):
+            if then >= tick or not checked:
                 continue
             what = f"{self._assembly.ports[slot].info.name} was over {it.level:g} at {then * self._tick_s:.6g} s"
             if it.kind == "once":
                 fix = "keep the peak in on_tick, or if one moment is meant, say 'final' or 'at' in the label"
                 yield f"{place(it.at)} checks '{it.name:.80}' from a single reading, and {what}; {fix}"
-            elif (
-                it.kind == "least" and then and (slot, 0.0) not in self._below
-            ):  # else the least may be the largest size
-                fix = "keep the peak with max, or if a later dip is meant, start keeping the least then"
-                yield f"{place(it.at)} checks {it.name}, a least value that passed from the start, though {what}; {fix}"
-            elif it.kind == "tracker" and checked and checked[0] == abs(it.start):
+            elif it.kind == "tracker" and checked[0] == abs(it.start):
                 fix = "check its start, and which way its update compares"
                 yield f"{place(it.at)} checks {it.name}, which never left {it.start:g}, though {what}; {fix}"
 

@@ -1,6 +1,6 @@
-"""A PASS that rests on the last of a script's readings, though an earlier one that it stored broke the check."""
+"""A PASS that rests on the last or the best of a script's readings, though another that it stored broke the check."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import partial
 from itertools import dropwhile
 
@@ -11,20 +11,16 @@ from luncosim_runtime.rhai import Value
 
 _FAR = 1e9
 _SLACK = 2  # ticks, from one step of a task to the next
+_Run = Callable[[Distortion], Replayed]
 _Call = tuple[Key, Location]
 _Polled = Mapping[_Call, Mapping[int, Value]]  # by tick
 
 
 def forgotten(
-    transcript: Transcript, calls: frozenset[Location], spoke: int, run: Callable[[Distortion], Replayed]
+    transcript: Transcript, calls: frozenset[Location], spoke: int, run: _Run
 ) -> Iterator[tuple[Key, Location, int, float]]:
     """Each reading of those calls, with a tick and its value then. `spoke` is the tick of the PASS."""
-    every = (
-        ((key, at), {tick: each[0] for tick, each in zip(it.ticks, it.answers, strict=True) if tick <= spoke})
-        for (key, at), it in transcript.tracks.items()
-        if at in calls and floats_of(it.answers[0][0])
-    )
-    polled = {call: taken for call, taken in every if _is_polled(list(taken), spoke)}
+    polled = _polled(transcript, calls, spoke)
     lasts = {call: max(taken) for call, taken in polled.items()}
 
     def breaks(tick: int) -> bool:
@@ -43,6 +39,44 @@ def forgotten(
                     continue
                 if run(Distortion({key: partial(_far_before, last, part, sign * _FAR)})).passes:
                     yield key, at, worst, values[worst]
+
+
+def kindest(
+    transcript: Transcript, calls: frozenset[Location], ceilings: Container[Location], true: Replayed, run: _Run
+) -> Iterator[tuple[Key, Location, int, float]]:
+    """As `forgotten`, where one good reading satisfies a check whenever it comes, as when `min` stands for `max`.
+
+    That shows a level to be reached, unless the port began there or the check is one of the `ceilings`.
+    """
+
+    def broken(key: Key, value: float, but: Mapping[int, float]) -> set[Location | None]:
+        """The checks that do not come out as in the run, with None for the verdict."""
+        outcome = run(Distortion({key: lambda _value, tick, _at: but.get(tick, value)}))
+        found = {at for at in true.values if at in outcome.failed or (but and outcome.values[at] != true.values[at])}
+        return {*found, *[None] * ("FAIL" in outcome.said)}
+
+    for (key, at), taken in _polled(transcript, calls, true.spoke).items():
+        values = {tick: it for tick, it in taken.items() if type(it) is float}
+        if 0 not in values or min(values.values()) < 0 < max(values.values()):  # its least may be its greatest size
+            continue
+        ends = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
+        for best, worst in (ends, ends[::-1]) if ends[0] != ends[1] else ():
+            lenient = broken(key, values[worst], {})
+            if lenient != {None}:  # a range may be meant for either extreme
+                lenient = {it for it in lenient if it and (it in ceilings or true.values[it] == {True})}
+            for tick in (0, sorted(values)[-2]):
+                lenient = lenient and lenient - broken(key, values[worst], {tick: values[best]})
+            if any(it in ceilings for it in lenient) or (lenient and lenient - broken(key, values[0], {})):
+                yield key, at, worst, values[worst]
+
+
+def _polled(transcript: Transcript, calls: frozenset[Location], spoke: int) -> _Polled:
+    every = (
+        ((key, at), {tick: each[0] for tick, each in zip(it.ticks, it.answers, strict=True) if tick <= spoke})
+        for (key, at), it in transcript.tracks.items()
+        if at in calls and floats_of(it.answers[0][0])
+    )
+    return {call: taken for call, taken in every if _is_polled(list(taken), spoke)}
 
 
 def _settles(values: list[float]) -> bool:

@@ -11,6 +11,7 @@ from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Interval, Values
 from luncosim_runtime.modelica.ranges import output_of
 from luncosim_runtime.policy.flags import FlagRule
+from luncosim_runtime.preflight.influence import changed_by
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.verification.facts import MOST_STAGES, PortRange, RangeCause, Stop
 
@@ -70,7 +71,7 @@ class PortRanges:
         return any(stops.excludes(model, *one[1:], *other[1:]) for one, other in pairs)
 
     def _while_set(self, slot: int, flag: int, is_up: bool) -> PortRange:
-        """Where only one script's `on_tick` sets the flag."""
+        """Where only one script's `on_tick` or task sets the flag."""
         graph, made = self._graph, self._graph.made_of(flag)
         ports, parsed = graph.assembly.ports, graph.assembly.scripts.parsed.values()
         if made.offset or list(made.weights.values()) != [1.0] or not graph.is_commanded(own := min(made.weights)):
@@ -79,10 +80,12 @@ class PortRanges:
         rules = {script: FlagRule(script, names[0], names[1]) for each in parsed for script in each}
         setters = [(rule, it) for script, rule in rules.items() for it in script.definitions if rule.is_set_by(it)]
         setters = [it for it in setters if it[1].name != "on_start"]
-        if len(setters) != 1 or (rule := setters[0][0]).hook is not setters[0][1]:
+        if len(setters) != 1:
             return PortRange()
+        is_sampled = ports[slot].info.name in changed_by(graph.assembly, slots=[own])
+        cells = setters[0][0].cells(setters[0][1], ports[own].initial, is_sampled=is_sampled)
         found = intervals.union(
-            cell for cell, left in rule.cells() if any(it is None or (it >= ACTIVE) == is_up for it in left)
+            cell for cell, left in cells if any(it is None or (it >= ACTIVE) == is_up for it in left)
         )
         cause = RangeCause(f"{ports[own].info.name} ({place(setters[0][1].at)})", False)
         return PortRange() if found in ((), ANY) else PortRange(found, ANY, cause)

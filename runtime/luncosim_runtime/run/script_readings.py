@@ -16,6 +16,7 @@ from luncosim_runtime.verification.causes import CONTACT_S, HANDOVER
 from luncosim_runtime.verification.facts import PortRange
 from luncosim_runtime.verification.foregone import in_words
 from luncosim_runtime.verification.saturation import is_at_cap
+from luncosim_runtime.verification.stand_ins import joint_itself, upward, whole_mass, why_averaged
 
 
 class ReadingRange(NamedTuple):
@@ -139,23 +140,14 @@ class SceneReadings:
         ceiling = min((it for it in levels if it >= high), default=math.inf)
         floor = max((it for it in levels if it <= low), default=-math.inf)
         read = [it for each in self._transcript.tracks if (it := self.slot(each[0])) is not None]
-        if (mass := origins.carried(slot, read)) and mass.most + mass.rest > ceiling:
-            what = f"{name} leaves out the {mass.rest:.6g} kg of the bodies that are joined under it"
-            yield mass.most + mass.rest, f"{what}, such as {mass.part}; read their masses too, and add them"
+        if (mass := whole_mass(origins, slot, name, "read", read)) and mass.high > ceiling:
+            yield mass.high, mass.why
         if (peak := facts.port(slot).peak) and (own := peak / parse_unit(facts.port(slot).unit or "W").scale) > ceiling:
-            yield (
-                own,
-                f"{name} is averaged over a duty cycle, and may reach {peak:.6g} W; read the equipment list's `peak`",
-            )
-        if (joint := origins.follower(slot)) and (joint[1] > ceiling or joint[2] < floor):
-            what = f"{name} is only a target, and the joint was never within the limit"
-            yield joint[1] if joint[1] > ceiling else joint[2], f"{what}; read {joint[0]}"
-        if (up := origins.upright(slot)) and (up[2] > ceiling or up[1] < floor):
-            what = f"{name} is level, since ports are Y-up even on a Z-up stage"
-            yield (
-                up[2] if up[2] > ceiling else up[1],
-                f"{what}; read {up[0]}, or if level is meant, wire it to a port of your own",
-            )
+            yield own, why_averaged(name, peak, "read")
+        if (joint := joint_itself(origins, slot, name, "read")) and (joint.low > ceiling or joint.high < floor):
+            yield joint.low if joint.low > ceiling else joint.high, joint.why
+        if (up := upward(origins, slot, name, "read")) and (up.high > ceiling or up.low < floor):
+            yield up.high if up.high > ceiling else up.low, up.why
         if high <= 0 < min(levels, default=0.0) and -high <= ceiling < -low:
             what = f"{name} was never positive, and its size of {-low:.6g} would have failed"
             yield -low, f"{what}; check its abs, or give it a floor too"

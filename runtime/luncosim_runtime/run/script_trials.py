@@ -14,7 +14,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT, Use
-from luncosim_runtime.run.last_readings import forgotten
+from luncosim_runtime.run.last_readings import forgotten, kindest
 from luncosim_runtime.run.possible_events import silent_events
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
@@ -102,6 +102,12 @@ class _Trials:
                 what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
                 fix = "keep the worst, or if one moment is meant, read it in the check"
                 return f"{what}, which would have failed, but {name} holds only the last reading; {fix}"
+        ceilings = {it.location for each in self._parsed for it in each.calls if it.name == "t_max"}
+        calls = frozenset[Location]().union(*stored_for_verdict(self._parsed).values())
+        for key, at, tick, value in kindest(self._transcript, calls, ceilings, self.true, self._run):
+            what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
+            fix = "keep the worst; to show that a level is reached, start outside it and compare in t_true"
+            return f"{what}, which would have failed, but only the best reading counts; {fix}"
         return ""
 
     def wrong_port(self) -> str:

@@ -61,8 +61,12 @@ def unmeant(setup: Setup, conduct: Conduct, tick: int, *, operated: bool) -> Ite
 def unrun(setup: Setup, row: RequirementResult) -> Iterator[str]:
     """Code that cannot run says nothing against a measure that no script can change."""
     for program, scripts in setup.assembly.scripts.parsed.items():
-        if (found := dead_code(scripts)) and script_reaches(setup, program.path, row.case, _measures(setup, row)):
+        if (found := dead_code(scripts)) and reaches(setup, program.path, row):
             yield from (f"{place(at)} {what}" for what, at in found)
+
+
+def reaches(setup: Setup, program: str, row: RequirementResult) -> bool:
+    return script_reaches(setup, program, row.case, _measures(setup, row))
 
 
 def _measures(setup: Setup, row: RequirementResult) -> list[Measure]:

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from luncosim_runtime.policy.signs import MIRRORED
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.spans import Columns, Comparison, Truth, Values
@@ -18,7 +19,6 @@ from luncosim_sysml.operations import logic, negate
 
 MAX_ALTERNATIVES = 256
 _TRUE = Truth(np.True_, np.False_)
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 class Clause(Struct, frozen=True, eq=False, dict=True):
@@ -220,5 +220,5 @@ def in_shown_unit(term: Term, left: float, right: float, margin: float) -> Margi
     left, right = (float(f"{(value - offset) / unit.scale:.12g}") for value in (left, right))
     margin = float(f"{margin / unit.scale:.12g}")
     if mirrored:
-        return Margin(right, _MIRRORED[term.operator], left, margin, unit.text)
+        return Margin(right, MIRRORED[term.operator], left, margin, unit.text)
     return Margin(left, term.operator, right, margin, unit.text)

@@ -22,6 +22,7 @@ from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
 from luncosim_runtime.verification.saturation import why_held_back
 from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.stand_ins import joint_itself, upward, why_averaged
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml.quantities import ONE
@@ -200,8 +201,7 @@ class Doubts:
                 and not (is_plain and peak < bound.limit)
                 and not name_of(probe.measure) & {"mean", "average", "avg"}
             ):
-                what = f"{probe.measure.key} is averaged over a duty cycle, and may reach {peak:.6g} W"
-                return f"{what}; measure the equipment list's `peak` ({probe.measure.at})"
+                return f"{why_averaged(probe.measure.key, peak, 'measure')} ({probe.measure.at})"
         return ""
 
     def _analogue_trigger(self, probes: Sequence[MeasureProbe]) -> str:
@@ -229,14 +229,11 @@ class Doubts:
         if not bound or bound.side.operator != "measure":
             return ""
         for probe in (it for it in watch.probes if len(it.columns) == 1 and not it.minus):
-            found = self._ports.facts.origins.follower(probe.columns[0].slot)
+            found = joint_itself(self._ports.facts.origins, probe.columns[0].slot, probe.measure.ports[0], "measure")
             if found and probe.measure.take != "integral":
-                name, low, high = found
-                if probe.measure.norm:
-                    low, high = max(low, -high, 0.0), max(high, -low)
+                low, high, why = found.sizes() if probe.measure.norm else found
                 if low > bound.limit if bound.is_ceiling else high < bound.limit:
-                    what = f"{probe.measure.ports[0]} is only a target, and the joint was never within the limit"
-                    return f"{what}; measure {name} ({probe.measure.at})"
+                    return f"{why} ({probe.measure.at})"
         return ""
 
     def _held_back(self, watch: ClauseWatch, verdict: Verdict) -> str:
@@ -247,17 +244,13 @@ class Doubts:
         """On a Z-up stage, a lone `_z` may be meant as up. That matters unless up keeps the limit too."""
         bound = bound_of(watch.clause)
         for probe in (it for it in watch.probes if len(it.columns) == 1):
-            if found := self._ports.facts.origins.upright(probe.columns[0].slot):
-                name, low, high = found
-                if probe.measure.norm:
-                    low, high = max(low, -high, 0.0), max(high, -low)
+            if found := upward(self._ports.facts.origins, probe.columns[0].slot, probe.measure.ports[0], "measure"):
+                low, high, why = found.sizes() if probe.measure.norm else found
                 is_plain = not probe.minus and probe.measure.take != "integral"
                 is_kept = bound and (high <= bound.limit if bound.is_ceiling else low >= bound.limit)
                 if bound and is_kept and is_plain and bound.side.operator == "measure":
                     continue
-                what = f"{probe.measure.ports[0]} is level, since ports are Y-up even on a Z-up stage"
-                fix = f"measure {name}, or if level is meant, wire it to a port of your own"
-                return f"{what}; {fix} ({probe.measure.at})"
+                return f"{why} ({probe.measure.at})"
         return ""
 
     def _absent_events(self, probes: Sequence[MeasureProbe]) -> list[EventName]:

@@ -11,6 +11,7 @@ from luncosim_runtime.verification.facts import Cap, SceneOrigins
 from luncosim_runtime.verification.limits import Bound, bound_of
 from luncosim_runtime.verification.measures import WHOLE_RUN
 from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.stand_ins import whole_mass
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Term
 
@@ -46,13 +47,10 @@ def is_at_cap(cap: Cap, extreme: float, end: float) -> bool:
 
 def _part_of_mass(term: Term, probe: MeasureProbe, measured: Sequence[int], origins: SceneOrigins) -> str:
     measure = probe.measure
-    if not (found := origins.carried(probe.columns[0].slot, measured)):
+    if not (found := whole_mass(origins, probe.columns[0].slot, measure.ports[0], "measure", measured)):
         return ""
     is_heaviest = measure.take in ("", "max", "first") and measure.window == WHOLE_RUN
-    if _margin(term, probe, (found.most if is_heaviest else found.least) + found.rest) >= 0:
-        return ""
-    what = f"{measure.ports[0]} leaves out the {found.rest:.6g} kg of the bodies that are joined under it"
-    return f"{what}, such as {found.part}; measure their masses too, and add them"
+    return "" if _margin(term, probe, found.high if is_heaviest else found.low) >= 0 else found.why
 
 
 def _at_cap(term: Term, probe: MeasureProbe, margin: float, others: Sequence[float], origins: SceneOrigins) -> str:

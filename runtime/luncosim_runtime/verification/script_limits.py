@@ -1,20 +1,18 @@
 """A formal constraint that no case file measures, judged on the ports that a script compares with its limits."""
 
-import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from math import isclose
 from typing import NamedTuple
 
 from luncosim_core.units import Unit
+from luncosim_runtime.policy.signs import COMPARISONS, MIRRORED
 from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import Element, Evaluator, FeatureType, ModelError, Term
 from luncosim_sysml.unbound import UnboundFinder
-
-_TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "=="}
 
 
 class ComparedPort(NamedTuple):
@@ -73,19 +71,22 @@ def _names(plan: Plan, case: str) -> dict[str, tuple[str, list[str]]]:
 
 
 def namesakes(plan: Plan, case: str, outputs: Outputs, attribute: str, compared: str) -> list[ComparedPort]:
-    """The ports of the attribute's name: on the prim of its part's name, or else on the compared port's own."""
+    """The ports of the attribute's name: on the prim of its part's name, or else on the compared port's own.
+
+    If the part's prim has none, its port of the compared one's name stands for it.
+    """
 
     def path(port: str) -> list[str]:
         return [name_key(it) for it in port.partition(".")[0].split("/")]
 
     label, parts = _names(plan, case).get(attribute, ("", []))
-    read, ports = path(compared), [(it, path(it.name)) for it in outputs(label)]
-    for part in (it for it in parts if it and it not in read):
+    read = path(compared)
+    for name, part in product((label, compared.partition(".")[2]), (it for it in parts if it and it not in read)):
         beside = ([*read[:at], part, *read[at + 1 :]] for at in range(len(read)))
         meant = [own for own in beside if part == parts[0] or parts[0] in own]
-        if found := [it for it, own in ports if own in meant or own[-1] == part == parts[0]]:
+        if found := [it for it in outputs(name) if (own := path(it.name)) in meant or own[-1] == part == parts[0]]:
             return found
-    return [it for it, own in ports if own == read and it.name != compared]
+    return [it for it in outputs(label) if path(it.name) == read and it.name != compared]
 
 
 def findings(
@@ -108,11 +109,11 @@ def is_ambiguous(finding: LimitCheck, every: Sequence[LimitCheck]) -> bool:
 
 
 def _finding(term: Term, ports: Sequence[ComparedPort], named: Namesakes) -> LimitCheck:
-    if term.operator not in _TESTS or [it.operator for it in term.operands].count("constant") != 1:
+    if term.operator not in COMPARISONS.keys() - {"!="} or [it.operator for it in term.operands].count("constant") != 1:
         return LimitCheck(())
     (value, limit), test = term.operands, term.operator
     if limit.operator != "constant":
-        limit, value, test = value, limit, _MIRRORED[test]
+        limit, value, test = value, limit, MIRRORED[test]
     if value.operands:  # the port may be only one of its terms
         return LimitCheck(())
     own = [it for it in ports if _has_limit(it, limit)]
@@ -122,7 +123,7 @@ def _finding(term: Term, ports: Sequence[ComparedPort], named: Namesakes) -> Lim
         is_speed_or_mass = FeatureType(quantity=value.quantity).is_magnitude(it.unit or limit.unit)
         is_size = it.is_size or (is_speed_or_mass and it.level > 0)
         ends = (it.low, it.high, *([-it.low] if is_size and test[0] == "<" else []))
-        for end in (end for end in ends if not _TESTS[test](end, it.level)):
+        for end in (end for end in ends if not COMPARISONS[test](end, it.level)):
             return f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip()
         return ""
 

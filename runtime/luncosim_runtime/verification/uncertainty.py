@@ -12,6 +12,7 @@ from luncosim_core.readings import ClauseResult, RequirementResult
 _DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
 _CAUTION = 8  # the finer run's own error is taken for this many times what its shorter step suggests
 _TICK = "the tick"
+STUDY = "it rests on random draws, so run a study to see how often it holds"
 _LEAP = 2  # a value that the finer run multiplies by more than this has not begun to settle
 _ROUNDING = 1e-10  # of the numbers that are compared
 _LEAST_ROUNDING = 1e-13  # for a limit of zero
@@ -30,6 +31,7 @@ class Shift(Struct, frozen=True):
     moved: float
     uncertainty: float  # that, and the error that the finer run may still have
     doubles: bool = False  # the value doubles as the step halves, as a rigid blow's force does, and may go on so
+    by_seeds: float = 0.0  # the part of its uncertainty that other seeds show
 
     @property
     def is_inside(self) -> bool:
@@ -39,11 +41,18 @@ class Shift(Struct, frozen=True):
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
-    return {
+    found = {
         key: _shift(it, finer.clauses[key], finer.ratio, finer.late.get(key, 0.0), plain.motion.get(key, math.inf))
         for key, it in plain.clauses.items()
         if key in finer.clauses
     }
+    return {key: _drawn(it, *finer.drawn[key]) if key in finer.drawn else it for key, it in found.items()}
+
+
+def _drawn(shift: Shift, least: float, spread: float) -> Shift:
+    """A seed that was not tried may lie beyond the worst that was."""
+    more = max(shift.plain.margin - least, 0.0) + spread if shift.plain.margin >= 0 else 0.0
+    return replace(shift, uncertainty=shift.uncertainty + more, by_seeds=more)
 
 
 def _shift(plain: ClauseMargin, finer: ClauseMargin, ratio: float, late: float, motion: float) -> Shift:
@@ -84,6 +93,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     doubt, shorten = replace(row, status="inconclusive", exercised=None), f"shorten {finer.detail.step or _TICK}"
     if finer.detail.ended_badly and (row.status, other.status) == ("pass", "inconclusive"):
         return replace(doubt, reason=other.reason)
+    if row.status == "pass" and finer.detail.redrawn:
+        return replace(doubt, reason=finer.detail.redrawn, uncertainty=None, own=row.own and "inconclusive")
     if other.status != row.status:
         why = f" ({other.reason})" if other.reason else ""
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
@@ -93,7 +104,9 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         return replace(row, reason=row.reason or finer.detail.unseen) if row.status == "pass" else row
     margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.uncertainty))
     reason = f"its margin of {margin} may move by {moved} with finer steps; {shorten}"
-    if shift.doubles:
+    if shift.by_seeds:
+        reason = f"its margin of {margin} may move by {moved} with other seeds and finer steps; {STUDY}"
+    elif shift.doubles:
         reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
     time, date = (row.time, row.date) if shift.plain.margin == row.margin else (None, None)
     return replace(doubt, **asdict(shift.plain), uncertainty=shift.uncertainty, time=time, date=date, reason=reason)

@@ -17,8 +17,10 @@ from luncosim_runtime.control.jobs.pool import Pool, cores
 from luncosim_runtime.control.jobs.scene_tests import to_case_end, with_dangling_wires_allowed
 from luncosim_runtime.run.run import MAX_TICKS, Run
 from luncosim_runtime.run.setup import Progress, Setup, quietly, set_up_cases
+from luncosim_runtime.run.withheld import reaches
 from luncosim_runtime.scene.twin import Twin, find_twin
 from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, plan_of
+from luncosim_runtime.verification.seeds import OTHER_SEEDS, with_seeds
 from luncosim_runtime.verification.uncertainty import Judged
 
 # Below this many ticks in all, starting another process costs more than it saves.
@@ -130,23 +132,39 @@ def _set_up_and_run(launch: Launch, twin: Twin, plan: Plan, task: CaseTask) -> D
     setups = list(case_setups(replace(launch, refinement=task.refinement), twin, plan, cases, quietly, found))
     if len(setups) == 1 and len(cases) == len(task.names):
         try:
-            return _run(task, setups[0])
+            if task.refinement == 1:
+                return _run(task, setups[0])
+            return _run_finer(task, setups[0], partial(_with_seed, launch, twin, plan, cases))
         except InputError as problem:
             found += problem.diagnostics
     changed = error("changed", "the cases changed while they were being run; run `verify` again")
     return Done(task, Outcome("fault", diagnostics=found or [changed]))
 
 
+def _with_seed(launch: Launch, twin: Twin, plan: Plan, cases: Sequence[AnyCase], seed: int) -> list[Judged]:
+    setups = list(case_setups(replace(launch, seed=seed), twin, plan, cases, quietly, found := list[Diagnostic]()))
+    raise_errors(found)
+    return run_unrecorded(setups[0]).judged()
+
+
+def _run_finer(task: CaseTask, setup: Setup, with_seed: Callable[[int], list[Judged]]) -> Done:
+    run = run_unrecorded(setup)
+    judged = run.judged()
+    passes = {at: row for at, it in enumerate(judged) if (row := it.result).status == "pass" and not row.analysis}
+    drawers = run.simulation.world.drawers
+    if drawn := [at for at, row in passes.items() if any(reaches(setup, it, row) for it in drawers)]:
+        others = {seed: with_seed(seed) for seed in range(setup.launch.seed + 1, setup.launch.seed + 1 + OTHER_SEEDS)}
+        for at in drawn:
+            judged[at] = with_seeds(judged[at], {seed: each[at] for seed, each in others.items()})
+    if not setup.launch.allow:
+        run.keep_evidence(judged)
+    said = [it for it in run.diagnostics if it.code == "evidence-lost"]  # the others repeat the plain run's
+    if run.fault and ending_of(run) == "fault":
+        said.append(replace(run.fault, severity="warning", message=f"with finer steps, {run.fault.message}"))
+    return Done(task, Outcome("finished", diagnostics=said), judged)
+
+
 def _run(task: CaseTask, setup: Setup) -> Done:
-    if task.refinement > 1:
-        run = run_unrecorded(setup)
-        judged = run.judged()
-        if not setup.launch.allow:
-            run.keep_evidence(judged)
-        said = [it for it in run.diagnostics if it.code == "evidence-lost"]  # the others repeat the plain run's
-        if run.fault and ending_of(run) == "fault":
-            said.append(replace(run.fault, severity="warning", message=f"with finer steps, {run.fault.message}"))
-        return Done(task, Outcome("finished", diagnostics=said), judged)
     run, first = open_run(setup), setup.cases[0]
     if isinstance(first, ScriptedCase):
         to_case_end(run, first)

@@ -13,6 +13,8 @@ def _draw(caller: Caller) -> int:
     tally = world.tally(caller.path, caller.hook)
     tally.draws += 1
     world.first_draw = min(world.first_draw, world.clock.tick)
+    if world.is_finer:
+        world.drawers.add(caller.path)
     key = f"{world.seed} {caller.path} {world.clock.tick} {caller.hook} {tally.draws}"
     return int.from_bytes(blake2b(key.encode(), digest_size=_BITS // 8).digest())
 
