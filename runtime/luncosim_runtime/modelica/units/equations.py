@@ -263,7 +263,8 @@ class Units:
                 own, wanted = self.of(whole), self.of(left)
                 is_lone = isinstance(left, t.Variable) and not isinstance(whole, t.Sum) and number in (1e3, 1e-3)
                 if is_lone and own and wanted and own.unit.dimension and not own.is_time:
-                    if own.unit.dimension == wanted.unit.dimension and math.isclose(own.unit.scale, wanted.unit.scale):
+                    is_alike = own.unit.dimension == wanted.unit.dimension
+                    if is_alike and math.isclose(own.unit.scale, wanted.unit.scale):
                         raise _converts_nothing(number)
 
     def _check_natural_frequency(self, left: t.Term, right: t.Term) -> None:
