@@ -8,10 +8,9 @@ from luncosim_sysml.elements import ModelError
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.features import Source
 from luncosim_sysml.instances import CaseInstances, Instance
+from luncosim_sysml.quantities import MASS
 from luncosim_sysml.terms import Term, constant
 from luncosim_sysml.wholes import HELD, PartsEvaluator, lies_in, whole_words, words
-
-_MASS = (("mass", 1.0),)
 
 
 class LeastMasses(PartsEvaluator):
@@ -53,7 +52,7 @@ class LeastMasses(PartsEvaluator):
             return None
         with suppress(ModelError):
             term = self._plain.value(value)
-            if not term or term.measures or term.unbound or term.unit.dimension != _MASS:
+            if not term or term.measures or term.unbound or term.unit.dimension != MASS:
                 return None
             whole = owner if owner.element.kind in HELD else self._holder_of_terms(value)
             return whole if whole and words(value.element.label) <= whole_words(self._model, whole, term.unit) else None

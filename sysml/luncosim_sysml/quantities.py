@@ -11,6 +11,7 @@ from luncosim_sysml import library
 
 ONE = Unit("", ())
 TEMPERATURE = (("temperature", 1.0),)
+MASS = (("mass", 1.0),)
 _POWER = re.compile("(.+?)(⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)?")
 _DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 

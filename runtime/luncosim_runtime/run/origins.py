@@ -13,7 +13,7 @@ from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.sums import adds
 from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.run.approaches import approach, passage
-from luncosim_runtime.run.caps import POSITIONS, caps_of
+from luncosim_runtime.run.caps import POSITIONS, Caps
 from luncosim_runtime.run.extremes import COMMANDS, FEW
 from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.observed import Observed
@@ -23,7 +23,6 @@ from luncosim_runtime.run.unheeded import Unheeded
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mechanics import Joint
-from luncosim_runtime.verification.facts import Cap, Carried, SceneOrigins
 from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
@@ -33,11 +32,10 @@ _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 _Contact = tuple[int, str, Collection[str]]  # the `contact_force` of a prim, its path and its mechanism
 
 
-class Origins(SceneOrigins):
+class Origins(Caps):
     def __init__(self, graph: PortGraph, describer: PortDescriber, observed: Observed) -> None:
-        self._graph, self._describer, self._observed = graph, describer, observed
-        self._assembly, self._ports = graph.assembly, graph.assembly.ports
-        self._mechanics = graph.assembly.mission.mechanics
+        super().__init__(graph, observed)
+        self._describer = describer
         self._unheeded = Unheeded(graph, observed.extremes)
 
     def unfed(self, slots: Iterable[int], end: float, *, is_still: bool) -> str:
@@ -394,37 +392,6 @@ class Origins(SceneOrigins):
             if (most := it.limit * _ROUNDED)
         ]
 
-    def caps(self, slot: int) -> list[Cap]:
-        made = self._graph.made_of(slot)
-        if len(made.weights) != 1 or not self._graph.of_bodies.issuperset(made.weights):
-            return []
-        ((source, by),) = made.weights.items()
-        own = caps_of(self._mechanics, self._ports[source].info.prim, self._graph.name(source)) if by else ()
-        scaled = ((it, [made.offset + by * end for end in (it.low, it.high)]) for it in own)
-        return [Cap(it.what, min(ends), max(ends), it.is_sole) for it, ends in scaled]
-
-    def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
-        graph, slots = self._graph, self._assembly.physics_slots
-        masses = {it.path: slots[it.path, "out", "mass"] for it in self._mechanics.bodies}
-        sources, read = graph.sources_of([slot]), graph.sources_of(measured)
-        joined = [path for path, it in masses.items() if sources == {it} or slot == slots[path, "in", "mass"]]
-        for body in joined:
-            ends = {end for it in self._mechanics.joints if body in it.bodies for end in it.bodies}
-            joined += sorted(it for it in ends.difference(joined) if it in masses and it.startswith(f"{joined[0]}/"))
-        parts = [it for it in joined[1:] if masses[it] not in read]
-        if not parts:
-            return None
-        low, high, own = self._observed.extremes.low, self._observed.extremes.high, masses[joined[0]]
-        return Carried(float(low[own]), float(high[own]), sum(float(low[masses[it]]) for it in parts), parts[0])
-
-    def follower(self, slot: int) -> tuple[str, float, float] | None:
-        slots, extremes = self._assembly.physics_slots, self._observed.extremes
-        for joint in (it for it in self._mechanics.joints if it.kind in POSITIONS):
-            target, actual = (slots[joint.path, way, POSITIONS[joint.kind]] for way in ("in", "out"))
-            if slot == target:
-                return self._name(actual), float(extremes.low[actual]), float(extremes.high[actual])
-        return None
-
     def upright(self, slot: int) -> tuple[str, float, float] | None:
         info, name, extremes = self._ports[slot].info, self._graph.name(slot), self._observed.extremes
         up = self._assembly.physics_slots.get((info.prim, info.direction, f"{name[:-1]}y"))
@@ -433,12 +400,7 @@ class Origins(SceneOrigins):
         return self._name(up), float(extremes.low[up]), float(extremes.high[up])
 
     def _behind(self, slots: Iterable[int]) -> list[int]:
-        """Their sources, and those of the models on the way, the nearest first."""
-        found = sorted(seen := self._graph.sources_of(slots))
-        for slot in (it for it in found if it in self._graph.models):
-            found += sorted(fresh := self._graph.sources_of(self._inputs_of(slot)) - seen)
-            seen |= fresh
-        return found
+        return self._graph.behind(slots, lambda it: self._inputs_of(it) if it in self._graph.models else ())
 
     def _inputs_of(self, output: int) -> list[int]:
         """Those of its model that can change it."""
@@ -454,9 +416,6 @@ class Origins(SceneOrigins):
     @cached_property
     def _inputs_by_path(self) -> dict[str, list[int]]:
         return {it.path: list(it.inputs) for it in self._assembly.flow.steppers}
-
-    def _name(self, slot: int) -> str:
-        return self._ports[slot].info.name
 
     def _time(self, tick: float) -> str:
         return f"{tick * self._assembly.mission.tick_s:.6g} s"

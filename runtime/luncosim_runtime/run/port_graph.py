@@ -41,6 +41,14 @@ class PortGraph:
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return {source for slot in slots for source in sum_at(self.sums, slot).weights}
 
+    def behind(self, slots: Iterable[int], inputs_of: Callable[[int], Iterable[int]]) -> list[int]:
+        """Their sources, and those of the inputs on the way, the nearest first."""
+        found = sorted(seen := self.sources_of(slots))
+        for slot in found:
+            found += sorted(fresh := self.sources_of(inputs_of(slot)) - seen)
+            seen |= fresh
+        return found
+
     def made_of(self, slot: int) -> Sum:
         return sum_at(self._forwards, slot)
 

@@ -18,22 +18,18 @@ _ASKEW = np.exp(0.25j * np.pi)  # a change that both grows and swings meets no p
 _TOGETHER = "one model or network would solve them together"
 
 
-def _behind(graph: PortGraph, slots: Iterable[int]) -> set[int]:
-    producer, found, pending = graph.assembly.flow.producer, set[int](), set(slots)
-    while fresh := graph.sources_of(pending) - found:
-        found |= fresh
-        pending = {slot for it in {producer[own] for own in fresh if own in producer} for slot in it.inputs}
-    return found
-
-
 class Responses:
     """Those of the models behind some ports."""
 
     def __init__(self, graph: PortGraph, responses: Mapping[str, Response], slots: Iterable[int]) -> None:
         self._graph, self._tick_s = graph, graph.assembly.mission.tick_s
-        producer, self._slots = graph.assembly.flow.producer, _behind(graph, slots)
+        producer, self._slots = graph.assembly.flow.producer, set(graph.behind(slots, self._inputs))
         paths = {producer[slot].path for slot in self._slots if slot in producer}
         self._models = {path: responses[path] for path in sorted(paths) if path in responses}
+
+    def _inputs(self, output: int) -> Iterable[int]:
+        stepper = self._graph.assembly.flow.producer.get(output)
+        return stepper.inputs if stepper else ()
 
     def balanced(self, end: float) -> Iterator[str]:
         for path, model in self._models.items():
@@ -54,7 +50,9 @@ class Responses:
         for path, model in self._models.items():
             for slot in filter(swing, model.inputs):
                 # Contacts chatter at the pace of the step, and the finer run shows what comes of that.
-                is_own = _behind(self._graph, [slot]).isdisjoint(self._graph.assembly.physics_slots.values())
+                is_own = set(self._graph.behind([slot], self._inputs)).isdisjoint(
+                    self._graph.assembly.physics_slots.values()
+                )
                 for why in self._aliasing(path, swing(slot) * is_own):
                     yield f"{self._name(slot)} swings faster than it is read, and {why}"
             yield from self._misread_rates(model, ends)

@@ -42,13 +42,13 @@ from luncosim_sysml.elements import (
     is_formula,
     references_in,
 )
+from luncosim_sysml.quantities import MASS
 from luncosim_sysml.reading import Reading
 from luncosim_sysml.slips import features_read
 from luncosim_sysml.unbound import UnboundFinder
 
 _CONDITIONS = {"<", "<=", ">", ">=", "==", "!=", "and", "&", "or", "|", "xor", "not", "implies"}
 _CALLABLE_KINDS = CONSTRAINT_KINDS | CALCULATION_KINDS
-_MASS = (("mass", 1.0),)
 _SIGNED = {"delta", "margin", "net", "change", "offset", "saving", "savings"}
 
 
@@ -230,7 +230,7 @@ class _Audit:
         if not (read.parent and read.is_of_part):
             return ""
         own = None if read in self._binding.measures else fixed_number(self._world, read)
-        is_negative = own and own.value < 0 and own.unit.dimension == _MASS and own.design <= {str(read)}
+        is_negative = own and own.value < 0 and own.unit.dimension == MASS and own.design <= {str(read)}
         if is_negative and not words_of(element.title) & _SIGNED and (value := self._world.value_of(read)):
             fix = "correct it, or if it is a difference, put 'delta' in its name"
             return f"{read} is a negative mass; {fix} ({value.expression.at})"

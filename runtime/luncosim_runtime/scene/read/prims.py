@@ -20,6 +20,7 @@ from luncosim_runtime.scene.origin import COMMAND_LINE, Origin
 from luncosim_runtime.scene.program_forms import Forms
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.memory import Memory
+from luncosim_runtime.scene.read.quaternions import NO_TURN, is_misread, is_overlong
 from luncosim_runtime.scene.twin import MANIFEST
 
 Array = NDArray[np.float64]
@@ -29,13 +30,6 @@ Choice = TypeVar("Choice", bound=str)
 _SAYINGS = ("default", "timeSamples", "spline", "connectionPaths", "targetPaths")
 # Row vectors, as in USD: `in_stage @ turn` has +Y up.
 _TURNS = {"Y": np.eye(3), "Z": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])}
-_MOST_ASKEW = 2.0  # degrees: a quaternion may be written as (0.7, 0, 0, 0.7)
-_NO_TURN = "is no quaternion of length 1; for an angle a about Z, write (cos(a/2), 0, 0, sin(a/2))"
-
-
-def _is_overlong(turn: Any) -> bool:
-    """As when one of a quaternion's numbers is an angle."""
-    return bool(max(map(abs, (turn.real, *turn.imaginary))) > 1.02)
 
 
 def as_vector(array: Array) -> Vector:
@@ -287,8 +281,8 @@ class Prim:
             raise self.refusal(name, f"is {value!r}; give a quaternion")
         if value is None or not value.GetLength():
             return np.eye(3)
-        if _is_overlong(value):
-            raise self.refusal(name, _NO_TURN)
+        if is_overlong(value):
+            raise self.refusal(name, NO_TURN)
         return np.array(Gf.Matrix3d().SetRotate(Gf.Quatd(value).GetNormalized()))
 
     def paths(self, name: str, get: Callable[[], list[Any]], origin: Origin | None = None) -> list[Any]:
@@ -361,7 +355,7 @@ class Prim:
     def _transform(self) -> tuple[Array, Array]:
         transforms = self.reading.transforms
         if unsound := self._unsound_turn:
-            raise unsound[0].refusal(unsound[1], _NO_TURN)
+            raise unsound[0].refusal(unsound[1], NO_TURN)
         if self._place:
             matrix = np.array(transforms.ComputeRelativeTransform(self.usd, self._place[0].usd.GetParent())[0])
         else:
@@ -381,13 +375,9 @@ class Prim:
 
     @cached_property
     def _unsound_turn(self) -> "tuple[Prim, str] | None":
-        """OpenUSD takes an `orient`'s angle from its first number as it stands, so (1, 0, 0, 1) is no turn at all."""
-        for name in (it for it in self._operations if it.startswith("xformOp:orient")):
-            turn = self.usd.GetAttribute(name).Get() if name in self.authored else None
-            if isinstance(turn, Gf.Quatf | Gf.Quatd | Gf.Quath) and any(turn.imaginary):
-                taken, meant = Gf.Rotation(Gf.Quatd(turn)).angle, Gf.Rotation(Gf.Quatd(turn).GetNormalized()).angle
-                if (_is_overlong(turn) or abs(taken - meant) > _MOST_ASKEW) and not self.is_luncosims(name):
-                    return self, name
+        for name in (it for it in self._operations if it.startswith("xformOp:orient") and it in self.authored):
+            if is_misread(self.usd.GetAttribute(name).Get()) and not self.is_luncosims(name):
+                return self, name
         return self.parent._unsound_turn if self.parent else None
 
     def subtree(self) -> list["Prim"]:
