@@ -17,6 +17,7 @@ Dimension = tuple[tuple[str, float], ...]
 Rotation = Literal["", "radians", "turns", "cycles"]
 
 LEAST_LEVEL = 100  # kelvins; a smaller constant is as likely to be a difference
+GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars, in m/s2
 _CACHE = ("units", "v5.json")
 _MAX_LENGTH = 80
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")

@@ -28,9 +28,10 @@ def test_a_stop_shows_no_limit_beyond_it(tmp_path, stop, constraint, why):
     says(tmp_path, why, scene, constraint, "port: /J.displacement, take: last")
 
 
-@pytest.mark.parametrize(("window", "why"), [("", "stall torque"), (", from: 0.5", "")])
-def test_a_stall_counts_only_where_it_is_measured(tmp_path, window, why):
-    says(tmp_path, why, rover(), "s.x <= 4 [N*m]", f"port: /R/M0.torque{window}")
+@pytest.mark.parametrize(("free", "why"), [(900, "stall torque"), (9, "")])
+def test_a_stall_counts_only_if_the_motor_never_got_going(tmp_path, free, why):
+    scene = rover().replace("noLoadSpeed = 9", f"noLoadSpeed = {free}")
+    says(tmp_path, why, scene, "s.x <= 4 [N*m]", "port: /R/M0.torque")
 
 
 @pytest.mark.parametrize(("limit", "why"), [(42, "leaves out the 50 kg"), (61, "")])

@@ -37,6 +37,7 @@ class Port(Struct, frozen=True):
     holds_level: bool = False  # a temperature that is known to be no difference
     choices: tuple[str, ...] = ()  # the names of its values, from 1, as an equipment list's modes
     intake: Intake = Intake()
+    may_be_celsius: bool = False  # a level in K less 273.15, which is a difference or a level on the wrong scale
 
 
 def choice_number(choices: Sequence[str], name: str) -> float:

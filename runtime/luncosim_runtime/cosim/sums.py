@@ -1,6 +1,6 @@
 """What a port is made of. It stands apart from the wires, so that judging need not import CasADi."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -10,3 +10,11 @@ class Sum(Struct, frozen=True):
 
     weights: Mapping[int, float]
     offset: float = 0.0
+
+
+def weighted(offset: float, parts: Iterable[tuple[float, Sum]]) -> Sum:
+    weights: dict[int, float] = {}
+    for gain, part in parts:
+        offset += gain * part.offset
+        weights |= {it: weights.get(it, 0.0) + gain * by for it, by in part.weights.items()}
+    return Sum(weights, offset)

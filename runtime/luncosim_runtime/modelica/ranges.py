@@ -34,10 +34,11 @@ class _Formulas:
     def __init__(self, model: CompiledModel) -> None:
         function, program = model.function("formulas"), model.program
         arguments = function.sx_in()
-        self.outputs, self.definitions, self.starts, self.halts, self.resets, self.firsts = function.call(arguments)
+        self.outputs, self.definitions, self.starts, *of_states = function.call(arguments)
+        self.halts, self.resets, self.firsts, self.rates = of_states
         self.time = arguments[0].element_hash()
-        self.inputs, self.discretes, self.held = (
-            {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:4]
+        self.inputs, self.discretes, self.held, self.parameters = (
+            {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:5]
         )
         self.places = {it.name: at for at, it in enumerate(program.outputs)}
         self.shaping = [it for it in program.declared if it.name in model.structural]
@@ -86,15 +87,9 @@ class OutputFormula:
             self._unit in ("", "1", "%") and not self._is_shaped and self._numbers.get(self._root) == ((whole, whole),)
         )
 
-    def as_line(self) -> tuple[str, float, float] | None:
-        """An input, a gain and an offset, if it is no more than that."""
-        symbols = ca.symvar(self._formula)
-        if len(symbols) != 1 or (at := self._formulas.inputs.get(symbols[0].element_hash())) is None:
-            return None
-        if self._formulas.shaping or any(it not in (_LEAF, *_SCALINGS) for it, _ in self._nodes):
-            return None
-        gain, offset = ca.jacobian(self._formula, symbols[0]), ca.substitute(self._formula, symbols[0], SX(0))
-        return (self._model.program.inputs[at].name, float(gain), float(offset)) if gain.is_constant() else None
+    @property
+    def only_scales(self) -> bool:
+        return all(self._nodes[it][0] in (_LEAF, *_SCALINGS) for it in self._behind(self._root))
 
     def uses(self, operations: set[int]) -> bool:
         """Whether its value is made with one of those. The rounding inside a `mod` does not count."""
@@ -106,14 +101,27 @@ class OutputFormula:
             needed.update(self._nodes[node][1] if node in needed else ())
         return needed
 
-    def folded(self) -> Values:
-        """Its range if it is a `mod` or an angle, in any scale, or a bare sine or cosine, and no profile in time."""
+    def _unscaled(self) -> int:
+        """The node that it only scales and shifts by numbers."""
         node = self._root
         while self._nodes[node][0] in _SCALINGS:
             if len(moving := [it for it in self._nodes[node][1] if it not in self._numbers]) != 1:
-                return ANY
+                break
             (node,) = moving
-        operation = self._nodes[node][0]
+        return node
+
+    def wrapped(self) -> Values:
+        """Its range if it is an angle that wraps at a whole turn, in any scale."""
+        operation, operands = self._nodes[self._unscaled()]
+        by = self._numbers.get(operands[1], ZERO)[0][0] if operation in (ca.OP_FMOD, intervals.MOD) else 0.0
+        is_turn = operation == ca.OP_ATAN2 or any(math.isclose(by, it, rel_tol=1e-3) for it in (360, math.tau))
+        is_profile = bool(by) and operands[0] == self._known.get(self._formulas.time)
+        found = self._evaluate(self._numbers, {}, False, bound_waves=True) if is_turn and not is_profile else None
+        return found[self._root] if found else ANY
+
+    def folded(self) -> Values:
+        """Its range if it is a `mod` or an angle, in any scale, or a bare sine or cosine, and no profile in time."""
+        operation = self._nodes[node := self._unscaled()][0]
         is_by_parameter = operation in (ca.OP_FMOD, intervals.MOD) and self._nodes[node][1][1] not in self._numbers
         if operation not in _WAVES or is_by_parameter:
             return ANY

@@ -57,11 +57,19 @@ from luncosim_runtime.scene.mission import Mission, PortAddress
 from luncosim_runtime.traverse.survey import follower_problems
 
 
-class Placed(Struct, frozen=True):
+class Placed(Struct, frozen=True, dict=True):
     model: Model
     parameters: Mapping[str, float]
     slots: Mapping[str, int]
     given_at: Mapping[str, Callable[[], Location]]  # where each parameter's value was authored
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """Of all its parameters that have one."""
+        definition = self.model.definition
+        own = ((name, it.default) for name, it in definition.variables.items() if it.role == "parameter")
+        derived = definition.derive(self.parameters) if definition.derive else {}
+        return {**{name: it for name, it in own if it is not None}, **self.parameters, **derived}
 
     @property
     def instance(self) -> Instance[Any]:

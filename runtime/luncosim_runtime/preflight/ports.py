@@ -38,6 +38,7 @@ class Draft:
     is_level: bool = False  # its model says that it is no temperature difference
     is_unclear: bool = False  # it may be a temperature level or a difference
     is_shifted: bool = False  # a level that a wire moved to another scale, or that is made of one
+    may_be_celsius: bool = False  # a level in K less 273.15, which is a difference or a level on the wrong scale
     holds_level: bool = False  # its model says so, or what it is made of
     intake: Intake = field(default_factory=Intake)
     is_local: bool = False
@@ -158,6 +159,7 @@ class PortPlan:
                 draft.holds_level,
                 draft.choices,
                 draft.intake,
+                draft.may_be_celsius,
             )
             for draft in self.drafts
         ]

@@ -1,14 +1,18 @@
 """The ranges that physics holds its outputs to, and the ports that show only a part of what is limited."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, product
 
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.scene.mechanics import Mechanics
+from luncosim_runtime.scene.vehicles import Motor
 from luncosim_runtime.verification.facts import Cap, Carried, SceneOrigins
 
 POSITIONS = {"revolute": "angle", "prismatic": "displacement"}  # by the kind of joint
+_MOST_CAPS = 16  # of one sum
+_GOING = 0.1  # of the speed of a motor with no load
 
 
 class Caps(SceneOrigins):
@@ -18,13 +22,24 @@ class Caps(SceneOrigins):
         self._mechanics = graph.assembly.mission.mechanics
 
     def caps(self, slot: int) -> list[Cap]:
-        made = self._graph.made_of(slot)
-        if len(made.weights) != 1 or not self._graph.of_bodies.issuperset(made.weights):
-            return []
-        ((source, by),) = made.weights.items()
-        own = _caps_of(self._mechanics, self._ports[source].info.prim, self._graph.name(source)) if by else ()
-        scaled = ((it, [made.offset + by * end for end in (it.low, it.high)]) for it in own)
-        return [Cap(it.what, min(ends), max(ends), it.is_sole) for it, ends in scaled]
+        """A sum is held only if each of its terms is."""
+        made, found = self._graph.passed_on(slot), []
+        for caps in islice(product(*map(self._scaled, made.weights.items())), _MOST_CAPS):
+            low, high = made.offset + sum(it.low for it in caps), made.offset + sum(it.high for it in caps)
+            found.append(Cap(" and ".join(it.what for it in caps), low, high, all(it.is_sole for it in caps)))
+        return found
+
+    def _scaled(self, term: tuple[int, float]) -> Iterator[Cap]:
+        source, by = term
+        if by and source in self._graph.of_bodies:
+            prim, name = self._ports[source].info.prim, self._graph.name(source)
+            for it in _caps_of(self._mechanics, prim, name, self._is_stuck):
+                yield Cap(it.what, min(by * it.low, by * it.high), max(by * it.low, by * it.high), it.is_sole)
+
+    def _is_stuck(self, motor: Motor) -> bool:
+        """Each start is a stall. Where the motor then got going, its stall torque is the design's own peak."""
+        slot, extremes = self._assembly.physics_slots[motor.path, "out", "axle_speed"], self._observed.extremes
+        return bool(max(extremes.high[slot], -extremes.low[slot]) < _GOING * motor.top_speed)
 
     def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
         graph, slots = self._graph, self._assembly.physics_slots
@@ -52,7 +67,7 @@ class Caps(SceneOrigins):
         return self._ports[slot].info.name
 
 
-def _caps_of(mechanics: Mechanics, prim: str, name: str) -> Iterator[Cap]:
+def _caps_of(mechanics: Mechanics, prim: str, name: str, is_stuck: Callable[[Motor], bool]) -> Iterator[Cap]:
     """Of that output, in SI."""
     for joint in (it for it in mechanics.joints if it.path == prim and it.kind in POSITIONS):
         freedom = joint.freedoms[0]
@@ -71,7 +86,7 @@ def _caps_of(mechanics: Mechanics, prim: str, name: str) -> Iterator[Cap]:
         if vehicle.path == prim and name in vehicle.outputs:
             yield _either_way(f"the full demand of {prim}", 1.0)
         for wheel in vehicle.wheels:
-            if (motor := wheel.motor) and name == "torque" and prim in (motor.path, motor.gearbox):
+            if (motor := wheel.motor) and name == "torque" and prim in (motor.path, motor.gearbox) and is_stuck(motor):
                 most = motor.peak_torque / (motor.leverage if prim == motor.path else 1.0)
                 yield _either_way(f"the stall torque of {motor.path}", abs(most))
             if (steering := wheel.steering) and name == "steer_angle" and prim == wheel.path:

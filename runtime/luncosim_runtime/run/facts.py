@@ -70,11 +70,10 @@ def constants_of(assembly: Assembly) -> dict[str, tuple[float, str]]:
 
 def _defaults(placed: Placed, wired: Collection[int]) -> Iterator[tuple[str, tuple[float, str]]]:
     model, definition = placed.model, placed.model.definition
-    values = {**placed.parameters, **(definition.derive(placed.parameters) if definition.derive else {})}
     members = {name: path for path, name in model.network.instances.items()} if model.network else {}
     for name, variable in definition.variables.items():
         is_idle = variable.role == "input" and variable.default and placed.slots.get(name) not in wired
-        value = values.get(name, variable.default)
+        value = placed.values.get(name, variable.default)
         if (variable.role == "parameter" or is_idle) and value is not None and math.isfinite(value):
             member, _, own = name.partition(".")
             port = f"{members[member]}.{own}" if member in members else f"{model.program.path}.{name}"

@@ -44,6 +44,7 @@ class PortDescriber:
             is_contact=slot in graph.of_bodies and graph.name(slot) in CONTACTS,
             is_shifted=self._assembly.ports[slot].is_shifted,
             is_level=self._assembly.ports[slot].holds_level,
+            may_be_celsius=self._assembly.ports[slot].may_be_celsius,
             is_size=graph.is_size(slot),
             is_boolean=graph.is_boolean(slot),
             is_fraction=graph.is_fraction(slot),
@@ -69,7 +70,7 @@ class PortDescriber:
 
     def _ends(self, slot: int) -> tuple[float, float]:
         """For a measure, and for what a replay may tell a script."""
-        graph, port, made = self._graph, self._assembly.ports[slot], self._graph.made_of(slot)
+        graph, port, made = self._graph, self._assembly.ports[slot], self._graph.passed_on(slot)
         if graph.is_boolean(slot):
             return 0.0, 1.0
         lows, highs = [-graph.wraps_at(slot)], [graph.wraps_at(slot)]

@@ -4,16 +4,20 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from luncosim_runtime.cosim.sums import Sum
+from casadi import SX
+
+from luncosim_runtime.cosim.sums import Sum, weighted
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, environment_ports
-from luncosim_runtime.modelica.model import Variable
+from luncosim_runtime.modelica.lines import formula_of, line_of
+from luncosim_runtime.modelica.model import CompiledModel, Variable
 from luncosim_runtime.physics.ports import axes, physics_ports
 from luncosim_runtime.physics.vehicles.ports import COMMANDS, vehicle_ports
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.run.touching import Touching
 from luncosim_runtime.scene.mission import ticks_in_period
 from luncosim_runtime.traverse.ports import follower_ports
+from luncosim_runtime.verification.facts import MOST_STAGES
 
 CONTACTS = ("contact", "contact_force")
 PULSING = ("contact", "force", "acceleration")
@@ -34,6 +38,7 @@ class PortGraph:
     def __init__(self, assembly: Assembly, faulted: Collection[int]) -> None:
         """`faulted` has the ports whose wires a fault may change."""
         self.assembly, self._faulted = assembly, faulted
+        self._passed_on: dict[int, Sum] = {}
         self.sums = sums_of(assembly.wires)
         self.look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self.touching = Touching(assembly.mission.mechanics)
@@ -51,6 +56,38 @@ class PortGraph:
 
     def made_of(self, slot: int) -> Sum:
         return sum_at(self._forwards, slot)
+
+    def passed_on(self, slot: int, depth: int = MOST_STAGES) -> Sum:
+        """As `made_of`, and on through the models that only scale and add their inputs in this run."""
+        if slot not in self._passed_on:
+            self._passed_on[slot] = made = self.made_of(slot)  # for a loop of wires
+            parts = ((by, self._through(it, depth)) for it, by in made.weights.items())
+            self._passed_on[slot] = weighted(made.offset, parts)
+        return self._passed_on[slot]
+
+    def _through(self, output: int, depth: int) -> Sum:
+        if depth and (model := self.modelica(output)):
+            formula = formula_of(model, self.name(output), self.models[output].values)
+            if found := self.line(output, formula, depth - 1):
+                return found
+        return Sum({output: 1.0})
+
+    def line(self, output: int, formula: SX, depth: int = MOST_STAGES) -> Sum | None:
+        """A formula of that output's model, if it only scales and adds inputs. One that is fixed is an offset."""
+        model, slots, ports = self.modelica(output), self.models[output].slots, self.assembly.ports
+        if not (model and (line := line_of(model, formula)) and line[0].keys() <= slots.keys()):
+            return None
+        made = weighted(line[1], ((by, self.passed_on(slots[it], depth)) for it, by in line[0].items()))
+        fixed = {it: by for it, by in made.weights.items() if self.is_constant(it) and it not in self._faulted}
+        rest = {it: by for it, by in made.weights.items() if it not in fixed}
+        return Sum(rest, made.offset + sum(by * ports[it].initial for it, by in fixed.items())) if rest else None
+
+    def modelica(self, slot: int) -> CompiledModel | None:
+        """That computes it."""
+        if not (placed := self.models.get(slot)) or self.assembly.ports[slot].writable:
+            return None
+        model = placed.model.definition.code
+        return model if isinstance(model, CompiledModel) and self.name(slot) in model.motions else None
 
     @cached_property
     def _forwards(self) -> dict[int, Sum]:
@@ -108,7 +145,7 @@ class PortGraph:
         return any(holds(it) and placed.slots.get(name) == source for name, it in variables)
 
     def wraps_at(self, slot: int) -> float:
-        made = self.made_of(slot)
+        made = self.passed_on(slot)
         sizes = {it: self._turn(it) for it in made.weights}
         return abs(made.offset) + sum(abs(by) * sizes[it] for it, by in made.weights.items() if by) or math.inf
 

@@ -6,10 +6,12 @@ from itertools import permutations
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import place
+from luncosim_runtime.cosim.sums import Sum
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.modelica import CompiledModel, intervals, stops
 from luncosim_runtime.modelica.intervals import ANY, Interval, Values
-from luncosim_runtime.modelica.ranges import output_of
+from luncosim_runtime.modelica.lines import formula_of, lag_of, line_of
+from luncosim_runtime.modelica.ranges import OutputFormula, output_of
 from luncosim_runtime.policy.flags import FlagRule
 from luncosim_runtime.preflight.influence import changed_by
 from luncosim_runtime.run.port_graph import PortGraph
@@ -25,7 +27,8 @@ class PortRanges:
     def of(self, slot: int) -> PortRange:
         possible = self._wired(slot, MOST_STAGES, False)
         if possible == ANY:
-            return self._folded(slot)
+            found = self._folded(slot)
+            return found if found.cause else self._wrapped(self._graph.passed_on(slot), MOST_STAGES)
         if (shown := self._shown(slot)) and output_of(shown[1], self._graph.name(shown[0])).is_whole:
             return self._kept(possible, shown[0])
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
@@ -98,6 +101,20 @@ class PortRanges:
         found = output_of(model, self._graph.name(source)).folded()
         return self._kept(intervals.weighted(offset, [(gain, found)]), source)
 
+    def _wrapped(self, made: Sum, depth: int) -> PortRange:
+        """No gain and no lag brings back the turns that an angle lost when it wrapped."""
+        graph, source = self._graph, min(made.weights)
+        if len(made.weights) != 1 or not (depth and made.weights[source] and (model := graph.modelica(source))):
+            return PortRange()
+        name, values = graph.name(source), graph.models[source].values
+        formula, start = lag_of(model, name, values) or (formula_of(model, name, values), None)
+        if line := graph.line(source, formula):
+            found = self._wrapped(line, depth - 1)
+        else:
+            found = self._kept(OutputFormula(model, "", formula).wrapped(), source)
+        own = intervals.hull(intervals.union([*found.possible, *([] if start is None else [(start, start)])]))
+        return replace(found, possible=intervals.weighted(made.offset, [(made.weights[source], own)]))
+
     def _kept(self, values: Values, by: int) -> PortRange:
         return PortRange() if values == ANY else PortRange(values, ANY, RangeCause(self._named(by), False))
 
@@ -107,19 +124,14 @@ class PortRanges:
         if len(made.weights) != 1:
             return None
         ((source, gain),) = made.weights.items()
-        if not (gain and (model := self._model(source))):
+        if not (gain and (model := self._graph.modelica(source))):
             return None
-        line, slots = output_of(model, self._graph.name(source)).as_line(), self._graph.models[source].slots
-        if line and line[1] and depth and line[0] in slots and (behind := self._shown(slots[line[0]], depth - 1)):
-            return *behind[:2], gain * line[1] * behind[2], made.offset + gain * (line[2] + line[1] * behind[3])
+        line = None if model.structural else line_of(model, formula_of(model, self._graph.name(source), {}))
+        if line and len(line[0]) == 1 and depth:
+            ((name, by),), slots = line[0].items(), self._graph.models[source].slots
+            if by and name in slots and (behind := self._shown(slots[name], depth - 1)):
+                return *behind[:2], gain * by * behind[2], made.offset + gain * (line[1] + by * behind[3])
         return source, model, gain, made.offset
-
-    def _model(self, slot: int) -> CompiledModel | None:
-        """That computes it."""
-        if not (placed := self._graph.models.get(slot)) or self._graph.assembly.ports[slot].writable:
-            return None
-        model = placed.model.definition.code
-        return model if isinstance(model, CompiledModel) and self._graph.name(slot) in model.motions else None
 
     def _named(self, slot: int) -> str:
         variable = self._graph.models[slot].model.definition.variables[self._graph.name(slot)]
@@ -137,7 +149,7 @@ class PortRanges:
         if (slot, as_written) in self._found:
             return self._found[slot, as_written]
         self._found[slot, as_written] = ANY  # for a loop of wires
-        if not (depth and (model := self._model(slot))):
+        if not (depth and (model := self._graph.modelica(slot))):
             return ANY
         output, slots = output_of(model, self._graph.name(slot)), self._graph.models[slot].slots
 

@@ -40,6 +40,7 @@ class Unheeded:
             yield self._massless(body) if body.path in moved else ""
             yield self._impossible(body) if body.path in turned else ""
             yield self._stopped(body, locks)
+            yield self._outweighed(body, sources)
             yield self._unlightened(body) if body.path in moved else ""
         yield from self._dropped_controls(prims)
         yield from self._in_radians(prims)
@@ -54,8 +55,22 @@ class Unheeded:
     def _massless(self, body: Body) -> str:
         if not body.is_bare or self._is_given(body, "mass"):
             return ""
-        is_pushed = any(self._peak(prim, "in", name) for prim, name in self._loads(body))
-        return f"{body.path} is pushed, but its 1 kg is only USD's default; give it a physics:mass" if is_pushed else ""
+        what = f"{body.path} is pushed, but its 1 kg is only USD's default"
+        return f"{what}; give it a physics:mass" if self._is_pushed(body) else ""
+
+    def _is_pushed(self, body: Body) -> bool:
+        return any(self._peak(prim, "in", name) for prim, name in self._loads(body))
+
+    def _outweighed(self, body: Body, sources: Collection[int]) -> str:
+        """Only how a free body falls and bounces is the same at any mass."""
+        if not body.parts_mass or self._is_given(body, "mass"):
+            return ""
+        is_held = any(body.path in it.bodies for it in self._mechanics.joints)
+        is_driven = any(it.path == body.path for it in self._mechanics.vehicles)
+        is_load = any(self._assembly.ports[it].info.unit in ("kg", "N", "kg.m2") for it in sources)
+        what = f"{body.path} ran at {body.mass:g} kg, but its shapes give {body.parts_mass:g} kg"
+        matters = is_load or is_held or is_driven or self._is_pushed(body)
+        return f"{what}; give the body its whole mass" if matters else ""
 
     def _unlightened(self, body: Body) -> str:
         """A model that pushes a body, and has an output that fell from that body's very mass."""

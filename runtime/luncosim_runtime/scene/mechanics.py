@@ -114,6 +114,7 @@ class Body(Struct, frozen=True):
     velocity_origin: Origin
     angular_velocity_origin: Origin
     is_bare: bool = False  # nothing gives it a mass, so it has UsdPhysics' default
+    parts_mass: float = 0.0  # what its shapes say that they weigh, where that is more than it does
     derives_inertia: bool = False  # none is authored, so it is in proportion to the mass
 
     def inertia_scale(self, mass: Any) -> Any:

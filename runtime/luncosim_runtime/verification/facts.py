@@ -42,6 +42,7 @@ class PortFacts(Struct, frozen=True):
     is_shifted: bool = False  # a wire added a temperature scale's offset to what it holds
     is_level: bool = False  # a temperature that is known to be no difference
     seems_level: bool = False  # a temperature that is a level unless its measure says otherwise
+    may_be_celsius: bool = False  # a level in K less 273.15, which is a difference or a level on the wrong scale
     is_size: bool = False  # it is a body's speed
     is_boolean: bool = False  # it is only ever 0 or 1
     is_fraction: bool = False  # of 1, though it may state no unit

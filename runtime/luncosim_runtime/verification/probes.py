@@ -129,6 +129,7 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     hides_jumps: bool = False
     is_polled: bool = False
     is_commanded: bool = False
+    may_be_celsius: bool = False  # a level in K less 273.15, which is a difference or a level on the wrong scale
     wraps: bool = False  # it is an angle that stays within `most` however far a body turns
 
     @property

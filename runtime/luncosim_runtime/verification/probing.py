@@ -111,6 +111,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
     probe = structs.replace(
         probe,
         is_logged=ports.facts.is_log,
+        may_be_celsius=is_plain and [it.may_be_celsius for it in facts] in ([True], [True, False]),
         hides_jumps=any(each.hides_jumps for each in facts),
         is_polled=any(each.is_polled for each in facts),
         is_commanded=any(each.is_commanded for each in facts),

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
-from luncosim_core.units import UnitError
+from luncosim_core.units import GRAVITIES, UnitError, parse_unit
 from luncosim_runtime.scene.amounts import converted
 from luncosim_runtime.verification.audit import audited
 from luncosim_runtime.verification.binding import Binding
@@ -20,8 +20,15 @@ from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import CaseInstances, Instance, ModelError, Requirement, Term
+from luncosim_sysml.slips import features_read
 
 _SAME = 1e-6  # a scene's `float` has seven digits
+_STANDARD, _ACCELERATION = 9.80665, parse_unit("m/s2").dimension
+
+
+def _is_gravity(term: Term, size: float) -> bool:
+    """To three digits, and either way up."""
+    return term.unit.dimension == _ACCELERATION and math.isclose(abs(term.value), size, rel_tol=3.5e-3)
 
 
 def difference(feature: Instance, term: Term, port: str, number: float, unit: str) -> str | None:
@@ -151,7 +158,7 @@ class SceneValues:
         for feature, term in stated.items():  # the case's come first, and have the last word
             is_own = feature.parent in self._own and self._is_given_by_case(feature)
             ports = self._ports_of(feature, requirement) or self._unowned(feature, stated, parts)
-            ports = [it for it in ports if it not in given]
+            ports = [it for it in ports or self._as_gravity(feature, stated) if it not in given]
             given.update(ports if is_own else ())
             if not (is_own or feature in reads):
                 ports = [it for it in ports if not self._departs(it, requirement)]
@@ -246,6 +253,17 @@ class SceneValues:
         others = self._part_names - {name_key(it.element.label) for part in (feature, *own) for it in part.ancestors()}
         found = [it for it in found if it.endswith(GRAVITY) or others.isdisjoint(paths[it])]
         return [it for it in found if difference(feature, stated[feature], it, *self._facts.constants[it]) is not None]
+
+    def _as_gravity(self, feature: Instance, stated: Mapping[Instance, Term]) -> list[str]:
+        """The scene's, if the feature is the gravity of another world, and no other is the scene's."""
+        ports, term = [it for it in self._loose if it.endswith(GRAVITY)], stated[feature]
+        if not (ports and any(_is_gravity(term, it) for it in GRAVITIES)):
+            return []
+        if any(_is_gravity(it, self._facts.constants[ports[0]][0]) for it in stated.values()):
+            return []
+        # The Earth's is also the unit of a load or of a specific impulse.
+        is_read = any(features_read(self._world.model, {feature.element.label}, or_redefined=False))
+        return [] if _is_gravity(term, _STANDARD) and (is_read or term.value == _STANDARD) else ports
 
     @cached_property
     def _part_names(self) -> set[str]:

@@ -12,6 +12,7 @@ from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.directions import directions
 from luncosim_runtime.verification.figures import misplaced_figures
+from luncosim_runtime.verification.ice_point import as_levels
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
@@ -67,7 +68,7 @@ def asked_of(
     is_only = len({key for it in measured for key in it.measures}) == 1
     lasting = _lasting(figures, [*clauses, *assumed]) if is_plain else (0.0, "")
     for clause in measured:
-        found, shared = [*shared, *_only_an_option(unmet, clause)], []
+        found, shared = [*shared, *_only_an_option(unmet, clause), *as_levels(clause, probes)], []
         own = text if is_only else _part_about(clause, text, figures)
         measures = {key: probes[key].measure for key in sorted(clause.measures)}
         found += rereadings(clause, measures, own, text, bool(assumed or clause.premises))

@@ -20,7 +20,7 @@ from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
 from luncosim_runtime.modelica.language.variables import UndefinedStringError
 from luncosim_runtime.modelica.program import Program
-from luncosim_runtime.modelica.units.equations import disagreements, evident_differences, rescalings
+from luncosim_runtime.modelica.units.equations import evident_differences, judge_equations
 from luncosim_runtime.modelica.units.fractions import fractions
 from luncosim_runtime.modelica.units.packing import pack
 from luncosim_runtime.modelica.units.rises import used_as_rises
@@ -31,7 +31,7 @@ def with_findings(program: Program, model: Model) -> Program:
     idle = unused(model, program, reach.idle)  # first, since the rest reads variables too
     ruled_out = unused(model, program, reach.ruled_out) - idle
     stated = Statements(model)
-    found, temperatures = _units(model, stated)
+    found, temperatures, rescaled = _units(model, stated)
     found += tuple(dict.fromkeys(dropped(model, reach)))
     named = {(it.location, it.message.split()[0]) for it in found}
     off = {path: it for path, it in switched_off(model, reach).items() if (it.location, path) not in named}
@@ -42,7 +42,7 @@ def with_findings(program: Program, model: Model) -> Program:
         switched_off=off,
         equations=replace(
             pack(stated.of_model, differences),
-            rescaled=rescalings(stated.of_model, differences),
+            rescaled=rescaled,
             rises=used_as_rises(stated.of_model),
         ),
         feeds=feeds(model.context.flat),
@@ -70,15 +70,18 @@ def _differences(stated: Statements, temperatures: dict[str, Formula]) -> set[st
     return found | evident_differences(stated.of_model, found) if temperatures else found
 
 
-def _units(model: Model, stated: Statements) -> tuple[tuple[Diagnostic, ...], dict[str, Formula]]:
+def _units(
+    model: Model, stated: Statements
+) -> tuple[tuple[Diagnostic, ...], dict[str, Formula], dict[str, tuple[float, ...]]]:
     temperatures = formulas(stated.variables, stated.of_model)
     differences = _differences(stated, temperatures)
     own = [it for it in (*stated.of_model, *stated.of_functions) if not it.at.source.is_standard]
     # A loop, or a class with several instances, repeats its mistake.
-    found = {it.location: it for it in disagreements(own, differences)}
+    slips, rescaled = judge_equations(own, differences)
+    found = {it.location: it for it in slips}
     found = {it.location: it for it in inferred_disagreements(model, stated, differences)} | found
     for at, variable in stated.units.items():
         if not at.source.is_standard and (message := unit_slip(variable.name, variable.unit)):
             found[at.location] = error("equation-units", message, at.location)
     zeros = dict.fromkeys(absolute_zeros(stated.variables, model.context.flat, differences))
-    return (*found.values(), *zeros), temperatures
+    return (*found.values(), *zeros), temperatures, rescaled

@@ -12,9 +12,9 @@ _MOST_DEPTH = 8
 
 
 def formulas(flat: Flat, solution: Solution) -> ca.Function:
-    """(time, inputs, discretes, their `pre`, all else) -> (outputs, definitions, the first value of each `pre`).
+    """(time, inputs, discretes, their `pre`, parameters, all else) -> (outputs, definitions, each `pre` at first).
 
-    Then, for each output that is a state: when its rate is cut to 0, when it is reset, and its start value.
+    Then, for each output that is a state: when its rate is cut to 0, when it is reset, its start value and its rate.
     """
     discretes, unknown = flat.discretes, SX.sym("unknown")
     definitions = solution.express([it.definition for it in discretes])
@@ -25,7 +25,9 @@ def formulas(flat: Flat, solution: Solution) -> ca.Function:
     starts = [it.start if given else unknown for it, given in zip(discretes, is_given, strict=True)]
     outputs = solution.express([it for _, it in flat.outputs])
     results = [column(it) for it in (outputs, definitions, starts, *_of_states(flat, solution, outputs))]
+    named: tuple[list[SX], ...]
     named = [flat.time], [it for _, it in flat.inputs], [it.symbol for it in discretes], [it.pre for it in discretes]
+    named += ([it.symbol for it in flat.parameters],)
     known = {key(it) for each in named for it in each}
     others = [it for it in ca.symvar(column(results)) if key(it) not in known]
     return ca.Function("formulas", [column(it) for it in (*named, others)], results)
@@ -35,9 +37,10 @@ def _of_states(flat: Flat, solution: Solution, outputs: list[SX]) -> list[list[S
     keys = list(map(key, outputs))
     shown, pairs = set(keys), ((flat.unknowns[at], flat.unknowns[rate]) for at, rate in flat.derivative_of.items())
     states = {key(state.symbol): (state, rate.symbol) for state, rate in pairs if key(state.symbol) in shown}
-    halts = [_is_cut(it, _MOST_DEPTH) for it in solution.express([rate for _, rate in states.values()])]
+    rates = solution.express([rate for _, rate in states.values()])
+    halts, starts = [_is_cut(it, _MOST_DEPTH) for it in rates], [it.start for it, _ in states.values()]
     resets = solution.express([any_of(when for it, when, *_ in flat.reinits if key(it) == own) for own in states])
-    found = (dict(zip(states, it, strict=True)) for it in (halts, resets, [it.start for it, _ in states.values()]))
+    found = (dict(zip(states, it, strict=True)) for it in (halts, resets, starts, rates))
     return [[each.get(it, FALSE) for it in keys] for each in found]
 
 

@@ -8,11 +8,10 @@ none as the expression that defines it.
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from itertools import combinations, islice, product
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from luncosim_core.diagnostics import Diagnostic, error
@@ -20,8 +19,8 @@ from luncosim_core.unit_slips import LABEL, with_labels
 from luncosim_core.units import DECIBEL_ZEROS, Rotation, Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
 from luncosim_runtime.modelica.units.decibels import check_references
-from luncosim_runtime.modelica.units.factors import missing_factor, unconverted_rate, without_gravity
-from luncosim_runtime.modelica.units.levels import beside_level, value_of
+from luncosim_runtime.modelica.units.factors import missing_factor, without_gravity
+from luncosim_runtime.modelica.units.levels import beside_level
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -32,40 +31,23 @@ from luncosim_runtime.modelica.units.measures import (
     product_of,
     sum_of,
 )
+from luncosim_runtime.modelica.units.products import Product, tidy
 from luncosim_runtime.modelica.units.scale_zeros import ScaleZeros, definitions, is_port, passed_on
 from luncosim_runtime.modelica.units.surplus import (
-    Powers,
-    is_round,
-    phase_slip,
-    possible_conversions,
-    surplus,
-    surplus_hour,
+    check_natural_frequency,
+    check_phase,
+    check_prefix,
+    check_rate,
+    check_surplus,
 )
 
 _MOST_PRODUCTS = 64
 _LONGEST_TEXT = 200  # of an inferred unit, which a chain of products would grow without end
 _MOST_LINKS = 12  # in a chain of variables with no unit
-_LARGEST_COUNT = 50  # a larger parameter with no unit may be a conversion
 _POWERS = {"*": 1, "/": -1}
 RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_ANGLES = ("sin", "cos", "tan")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
-
-
-class _Product(Struct, frozen=True):
-    measure: Measure  # without the numbers
-    numbers: tuple[float, ...] = ()
-    gains: tuple[float, ...] = ()  # the values of parameters with no unit
-    factors: tuple[tuple[t.Term, Unit, float], ...] = ()  # those with units, and their powers
-
-    @property
-    def powers(self) -> Powers:
-        return [(unit, power) for _, unit, power in self.factors]
-
-    @property
-    def is_open(self) -> bool:
-        """Whether it holds a number, which may carry any unit."""
-        return bool(self.numbers or self.gains)
 
 
 _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
@@ -73,31 +55,26 @@ _ICE_POINT = 273.15
 _SHARE = 0.5  # stands for an input with no unit, which is no conversion
 _DECIBELS = (("decibels", 1.0),)
 _WATTS = (("length", 2.0), ("mass", 1.0), ("time", -3.0))
-_COUNTED_CYCLES = ((Unit("Hz", (("time", -1.0),), rotation="cycles"), 1.0),)  # in the integral of a frequency
 SECONDS = t.Variable("", "s", "function")
 
 
-def disagreements(stated: Sequence[t.Statement], differences: Collection[str]) -> Iterator[Diagnostic]:
-    units = Units(differences, sole_definitions(stated))
-    defined = definitions(stated)
+def judge_equations(
+    stated: Sequence[t.Statement], differences: Collection[str]
+) -> tuple[list[Diagnostic], dict[str, tuple[float, ...]]]:
+    """The disagreements. And by variable, the numbers that multiply it where the units agree without them."""
+    units, found = Units(differences, sole_definitions(stated)), []
+    rescaled, defined = units.rescaled, definitions(stated)
     origins, carriers = ScaleZeros(units.of, units.may_hold_offset, defined), passed_on(stated, defined)
     for statement in stated:
+        units.rescaled = {} if statement.is_ruled_out else rescaled
         try:
             units.equate(statement.left, statement.right)
             origins.judge(statement.left, statement.right)
             origins.judge_balance(statement.left, statement.right, statement.left in carriers)
         except DisagreementError as problem:
             place = "this connection" if statement.kind in ("connection", "flow") else f"`{statement.at.text}`"
-            yield error("equation-units", f"in {place}, {problem}", statement.at.location)
-
-
-def rescalings(stated: Sequence[t.Statement], differences: Collection[str]) -> dict[str, tuple[float, ...]]:
-    """By variable: the numbers that multiply it where the units agree without them, and that may be conversions."""
-    units = Units(differences, sole_definitions(stated))
-    for statement in (it for it in stated if not (it.at.source.is_standard or it.is_ruled_out)):
-        with suppress(DisagreementError):
-            units.equate(statement.left, statement.right)
-    return {name: tuple(sorted(numbers)) for name, numbers in units.rescaled.items()}
+            found.append(error("equation-units", f"in {place}, {problem}", statement.at.location))
+    return found, {name: tuple(sorted(numbers)) for name, numbers in rescaled.items()}
 
 
 def evident_differences(stated: Sequence[t.Statement], known: Collection[str]) -> set[str]:
@@ -131,7 +108,7 @@ class Units:
         """`plain` is given by a solver: the variables with no unit that hold no offset of a temperature scale."""
         self._differences, self._definitions = differences, definitions
         self._infers, self._plain = plain is not None, plain or ()
-        self._inferred: dict[t.Term, list[_Product]] = {}
+        self._inferred: dict[t.Term, list[Product]] = {}
         self._links = 0
         self.rescaled: dict[str, set[float]] = {}
         self._measures: dict[t.Term, Measure | None] = {}  # or nested sums would be read again at each depth
@@ -139,7 +116,7 @@ class Units:
     def define(self, variable: t.Term, like: t.Term) -> bool:
         """Gives it the unit of a term, if that has one."""
         measure = self.of(like)
-        parts = [_Product(measure)] if measure else self._telling(like)
+        parts = [Product(measure)] if measure else self._telling(like)
         if not parts or any(len(it.measure.unit.text) > _LONGEST_TEXT for it in parts):
             return False
         self._definitions[variable], self._measures[variable], self._inferred[variable] = like, measure, parts
@@ -174,7 +151,7 @@ class Units:
     def unconverted(self, value: t.Term) -> Unit | None:
         """What it is in but for its numbers, where those cannot be taking it to SI."""
         for part in self._products(value):
-            unit = _tidy(part)
+            unit = tidy(part)
             kinds: Sequence[Rotation] = ("radians", "cycles") if unit.rotation else ("",)
             in_si = (Unit("SI", unit.dimension, rotation=it) for it in kinds)
             is_scaled = unit.dimension and not math.isclose(unit.scale, 1)
@@ -203,12 +180,12 @@ class Units:
         else:
             self._added([(left, False), (right, True)], is_closed=True)
             check_references(left, right, self._definitions)
-            self._check_natural_frequency(left, right)
-            self._check_prefix(left, right)
+            check_natural_frequency(left, right, self.of, self._products)
+            check_prefix(left, right, self.of)
             match left:
                 case t.Operation("der", [t.Variable(unit="")]):
                     for part in self._products(right):
-                        _check_rate(part)
+                        check_rate(part)
 
     def _check_offset(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> None:
         """The offset between two scales of temperature must not be added where it should be taken away, or twice."""
@@ -239,81 +216,32 @@ class Units:
                 for part in () if measure else self._products(term):
                     _check_quantity(part, whole)
                     _check_numbers(part, whole.unit)
-                    self._check_surplus(part, whole.unit)
+                    for name, number in check_surplus(part, whole.unit):
+                        self.rescaled.setdefault(name, set()).add(number)
         return whole
-
-    def _check_surplus(self, part: _Product, wanted: Unit) -> None:
-        unit = part.measure.unit
-        if not part.numbers or unit.dimension != wanted.dimension:
-            return
-        need = unit.scale / wanted.scale
-        is_undone = any(not 1 / _LARGEST_COUNT < abs(it) < _LARGEST_COUNT for it in part.gains)
-        if not is_undone and (number := surplus(part.numbers, part.powers, wanted, need)):
-            raise _converts_nothing(number)
-        is_alike = math.isclose(need, 1) and {unit.rotation, wanted.rotation} != {"cycles", "radians"}
-        for number in possible_conversions(part.numbers) if is_alike else ():
-            for term, _, power in part.factors:
-                if isinstance(term, t.Variable) and abs(power) == 1:
-                    self.rescaled.setdefault(term.name, set()).add(number**power)
-
-    def _check_prefix(self, left: t.Term, right: t.Term) -> None:
-        """A quantity by itself, scaled by a thousand, is being converted."""
-        match right:
-            case t.Operation("*" | "/", [whole, t.Number(number)]) | t.Operation("*", [t.Number(number), whole]):
-                own, wanted = self.of(whole), self.of(left)
-                is_lone = isinstance(left, t.Variable) and not isinstance(whole, t.Sum) and number in (1e3, 1e-3)
-                if is_lone and own and wanted and own.unit.dimension and not own.is_time:
-                    is_alike = own.unit.dimension == wanted.unit.dimension
-                    if is_alike and math.isclose(own.unit.scale, wanted.unit.scale):
-                        raise _converts_nothing(number)
-
-    def _check_natural_frequency(self, left: t.Term, right: t.Term) -> None:
-        """The root of a stiffness over a mass, or the like, counts radians."""
-        match right:
-            case t.Operation("sqrt", [square]) | t.Operation("/", [t.Number(1), t.Operation("sqrt", [square])]):
-                wanted = self.of(left)
-                inner = (self.of(it) for it in t.within(square) if isinstance(it, t.Variable))
-                if wanted and wanted.unit.rotation == "cycles" and not any(it and it.unit.rotation for it in inner):
-                    for part in self._products(right):
-                        is_rate = part.measure.unit.dimension == wanted.unit.dimension
-                        if is_rate and all(is_round(it * it) for it in (*part.numbers, *part.gains) if it):
-                            raise DisagreementError(
-                                f"this root is in rad/s, not {wanted.unit.text}; divide it by 2 * pi"
-                            )
-
-    def _check_phase(self, function: str, phase: t.Term) -> None:
-        for part in (it for term, _ in t.signed(phase, False) for it in self._products(term)):
-            pure = [(it, unit) for it, unit, _ in part.factors if not unit.dimension]  # one may hold the 2 pi
-            if any(value_of(it) is None and not unit.rotation for it, unit in pure):
-                continue
-            numbers = (*part.numbers, *part.gains, *(value_of(it) or 1.0 for it, _ in pure))
-            unit = part.measure.unit
-            powers = _COUNTED_CYCLES if re.fullmatch(r"Hz\.s", _tidy(part).text) else part.powers
-            if not unit.dimension and (slip := phase_slip(numbers, powers, unit.scale)):
-                raise DisagreementError(f"{function} takes radians, and {slip}")
 
     def may_hold_offset(self, term: t.Term) -> bool:
         if isinstance(term, t.Variable):
             return not term.unit and term.value is None and term not in self._plain
         return isinstance(term, t.Call) or (isinstance(term, t.Operation) and not term.name)
 
-    def _products(self, term: t.Term) -> list[_Product]:
+    def _products(self, term: t.Term) -> list[Product]:
         """Those that it multiplies out to, less any with a factor of unknown unit."""
         if (number := _plain_number(term)) is not None:
-            return [_Product(Measure(_PURE), (number,))]
+            return [Product(Measure(_PURE), (number,))]
         if (gain := _gain(term)) is not None:
-            return [_Product(Measure(_PURE), gains=(gain,))]
+            return [Product(Measure(_PURE), gains=(gain,))]
         if isinstance(term, t.Variable) and not (term.is_real or term.is_constant or term.unit):  # a count
-            return [_Product(Measure(_PURE), (1,))]
+            return [Product(Measure(_PURE), (1,))]
         if not self._infers and t.is_unitless(term) and is_port(term, "input"):
-            return [_Product(Measure(_PURE), gains=(_SHARE,))]
+            return [Product(Measure(_PURE), gains=(_SHARE,))]
         if term in self._definitions:
             return self._through(term)
         match term:
             case t.Operation(name, [left, right]) if name in _POWERS:
                 pairs = islice(product(self._products(left), self._products(right)), _MOST_PRODUCTS)
                 return [
-                    _Product(
+                    Product(
                         measure,
                         (*one.numbers, *_raised(other.numbers, _POWERS[name])),
                         (*one.gains, *_raised(other.gains, _POWERS[name])),
@@ -327,14 +255,14 @@ class Units:
             case t.Operation("sqrt", [base]):
                 return self._powers(base, 0.5)
         if measure := self.of(term):
-            return [_Product(measure, factors=((term, measure.unit, 1),))]
+            return [Product(measure, factors=((term, measure.unit, 1),))]
         match term:
             case t.Sum(summands):
                 parts: Sequence[t.Term] = [it for it, _ in summands]
             case t.Choice(parts, [_, *_]) | t.Operation("abs" | "min" | "max", parts):
                 pass
             case t.Operation(name) if name in t.SHAPES:
-                return [_Product(Measure(_PURE), (1,))]
+                return [Product(Measure(_PURE), (1,))]
             case _:
                 return []
         # A number that is added has the unit of the rest. But where the rest may have any unit, it is a factor too.
@@ -346,22 +274,22 @@ class Units:
             found += [it for number in numbers for it in self._products(number)]
         return found
 
-    def _through(self, variable: t.Term) -> list[_Product]:
+    def _through(self, variable: t.Term) -> list[Product]:
         if variable not in self._inferred and self._links < _MOST_LINKS:
             self._inferred[variable] = []  # for a loop
             self._links += 1
             with suppress(DisagreementError):  # its own equation reports that
                 found = self._products(self._definitions[variable])[:_MOST_PRODUCTS]
-                self._inferred[variable] = [it for it in found if _tells(it) or not _has_unit(_tidy(it))]
+                self._inferred[variable] = [it for it in found if _tells(it) or not _has_unit(tidy(it))]
             self._links -= 1
         return self._inferred.get(variable, [])
 
-    def _telling(self, term: t.Term) -> list[_Product]:
+    def _telling(self, term: t.Term) -> list[Product]:
         return list(filter(_tells, self._products(term)[:_MOST_PRODUCTS]))
 
-    def _powers(self, base: t.Term, power: float) -> list[_Product]:
+    def _powers(self, base: t.Term, power: float) -> list[Product]:
         return [
-            _Product(measure, _raised(it.numbers, power), _raised(it.gains, power))
+            Product(measure, _raised(it.numbers, power), _raised(it.gains, power))
             for it in self._products(base)
             if (measure := power_of(it.measure, power))
         ]
@@ -406,8 +334,9 @@ class Units:
             case t.Operation("min" | "max" | "sum", [t.Choice(options, [])]):
                 return one_of(list(map(self.of, options)))
             case t.Operation(name, operands):
-                for phase in operands if name in _OF_ANGLES else ():
-                    self._check_phase(name, phase)
+                for phase, _ in (it for each in operands if name in _OF_ANGLES for it in t.signed(each, False)):
+                    for part in self._products(phase):
+                        check_phase(name, part)
                 for duration in _durations(term):
                     try:
                         self.equate(SECONDS, duration)
@@ -456,7 +385,7 @@ class Units:
         return None
 
 
-def _tells(found: _Product) -> bool:
+def _tells(found: Product) -> bool:
     """In a pure number such as `angle / 10`, the number may well have the unit of the rest."""
     return bool(found.measure.unit.dimension) or not found.is_open
 
@@ -469,11 +398,11 @@ def _is_constant(term: t.Term) -> bool:
     return isinstance(term, t.Variable) and term.is_constant
 
 
-def _check_quantity(part: _Product, whole: Measure) -> None:
+def _check_quantity(part: Product, whole: Measure) -> None:
     """Only a number makes one quantity of another. What a label means is not known, so a 1 does not convert it."""
     own = part.measure.unit.dimension
     is_labelled = any(name.startswith(LABEL) for name, _ in own) and {*part.numbers, *part.gains} == {1}
-    if own == _DECIBELS and whole.unit.dimension == _WATTS and _tidy(part).text in DECIBEL_ZEROS:
+    if own == _DECIBELS and whole.unit.dimension == _WATTS and tidy(part).text in DECIBEL_ZEROS:
         raise DisagreementError("no factor converts decibels to a power; 10^(x / 10) does")
     if own and own != whole.unit.dimension and not part.measure.is_time and (is_labelled or not part.is_open):
         sum_of([whole, part.measure], is_closed=False)
@@ -497,8 +426,8 @@ def _durations(call: t.Operation) -> Sequence[t.Term]:
     return ()
 
 
-def _check_numbers(found: _Product, wanted: Unit) -> None:
-    unit, numbers = without_gravity(_tidy(found), (*found.numbers, *found.gains), wanted)
+def _check_numbers(found: Product, wanted: Unit) -> None:
+    unit, numbers = without_gravity(tidy(found), (*found.numbers, *found.gains), wanted)
     gains = [it for it in found.gains if it in numbers]
     if gains and not wanted.dimension:  # a controller's gain may be for each degree or percent
         return
@@ -511,28 +440,6 @@ def _check_numbers(found: _Product, wanted: Unit) -> None:
             + ", or give its parameters their units"
             * bool(gains)
         )
-
-
-def _converts_nothing(number: float) -> DisagreementError:
-    return DisagreementError(
-        f"the declared units agree without the factor {max(number, 1 / number):.6g}, so it converts nothing; "
-        'remove it, declare the unit that it converts from, or if it is a gain make it a parameter with unit = "1"'
-    )
-
-
-def _check_rate(found: _Product) -> None:
-    if number := surplus_hour(found.numbers, found.powers, found.measure.unit):
-        raise _converts_nothing(number)
-    if factor := unconverted_rate(unit := _tidy(found), (*found.numbers, *found.gains)):
-        raise DisagreementError(
-            f"a derivative is for each second, but 1 {unit.text} is {factor:.6g} 1/s; write that factor"
-        )
-
-
-def _tidy(found: _Product) -> Unit:
-    text = re.sub(r"\([1./]+\)", "1", found.measure.unit.text)
-    text = re.sub(r"^(1[./])*1\.|[./]1\b", "", text)
-    return replace(found.measure.unit, text=text)
 
 
 def _gain(term: t.Term) -> float | None:

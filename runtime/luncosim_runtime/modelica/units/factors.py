@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from luncosim_core.units import Unit, UnitError, conversion
+from luncosim_core.units import GRAVITIES, Unit, UnitError, conversion
 
 _COEFFICIENT = math.log(3)  # how far a conversion may be off, when one number holds it and a coefficient too
 _MOST_NUMBERS = 10
@@ -17,7 +17,6 @@ _PARTS = (*_CONVERSIONS, math.log(math.pi), math.log(math.tau))
 _EXACT = 0.003  # as in 57.3 or 0.105
 _ROUNDED = 0.02  # as in 6.28 or 57
 _SMALL = math.log(10)  # a number up to this is a coefficient, with no conversion folded into it
-_GRAVITIES = (9.81, 1.62, 3.71)  # of the Earth, the Moon and Mars
 _PER_MINUTE = re.compile(r"\(?(?:1/min|min-1)\)?")
 _LONE = re.compile(r"[^\W\d]+")  # one symbol
 _PER_SECOND = Unit("1/s", (("time", -1.0),))
@@ -29,7 +28,7 @@ def without_gravity(unit: Unit, numbers: Sequence[float], wanted: Unit) -> tuple
     lack = {it: size for it in {*have, *want} if (size := want.get(it, 0) - have.get(it, 0))}
     if (power := lack.get("length")) and lack == {"length": power, "time": -2 * power} and abs(power) <= 1:
         for at, number in enumerate(numbers):
-            if any(math.isclose(number, it**power, rel_tol=4e-3) for it in _GRAVITIES):
+            if any(math.isclose(number, it**power, rel_tol=4e-3) for it in GRAVITIES):
                 text = f"{unit.text}{'.' if power > 0 else '/'}(m/s2)" + f"^{abs(power):g}" * (abs(power) != 1)
                 return Unit(text, wanted.dimension, unit.scale), (*numbers[:at], *numbers[at + 1 :])
     return unit, numbers

@@ -187,7 +187,17 @@ def with_shared_masses(reading: Reading, mechanics: Mechanics) -> Mechanics:
         if of_shapes[body.path] and _mass(prim := reading.by_path[body.path]) and not prim.is_luncosims()
     }
     colliders = (replace(it, mass=it.mass * scales[it.body]) if it.body in scales else it for it in mechanics.colliders)
-    return replace(mechanics, colliders=tuple(colliders))
+    bodies = mechanics.bodies
+    if any(it.code == "overruled-mass" for it in reading.diagnostics):
+        bodies = tuple(_with_parts_mass(it, reading.by_path[it.path]) for it in bodies)
+    return replace(mechanics, colliders=tuple(colliders), bodies=bodies)
+
+
+def _with_parts_mass(body: Body, prim: Prim) -> Body:
+    """A whole mass that is set for one run is meant to overrule them."""
+    shapes = (it for it in prim.shapes_below() if it.body == body.path and not it.is_luncosims("physics:mass"))
+    stated, is_set = sum(map(_mass, shapes)), prim.origin("physics:mass").file == COMMAND_LINE
+    return replace(body, parts_mass=stated) if stated > 1.01 * body.mass and not is_set else body
 
 
 def _refuse_overruled_settings(body: Prim, solids: Sequence[Solid]) -> None:
