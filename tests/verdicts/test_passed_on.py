@@ -29,11 +29,15 @@ PLANE = prim("Plane", "Ground", 'uniform token axis = "Y"', api=[SOLID])
         ("T - 273.15", "s.x >= 5 [K]", "", ""),
         ("T - ice", "s.x <= 120 [K]", "", ""),
         ("T - 273.15", "s.x <= 330 [K]", ", difference: true", ""),
+        ("T - bare", "s.x <= 330 [K]", "", "less 273.15"),
+        ("273.15 + 0.9 * (T - 273.15)", "s.x <= 390 [K]", "", ""),
+        ("T - 32", "s.x <= 350 [K]", "", ""),
         ("T - 60", "s.x <= 330 [K]", "", ""),
     ],
 )
 def test_a_level_less_the_ice_point_must_hold_as_a_level_too(tmp_path, formula, constraint, measure, why):
-    model = f"""model M parameter Real ice(unit = "K") = 273.15; Real T(unit = "K", start = 300, fixed = true);
+    model = f"""model M parameter Real ice(unit = "K") = 273.15, bare = 273.15;
+      Real T(unit = "K", start = 300, fixed = true);
       output Real y(unit = "K") = {formula}; equation der(T) = 80; end M;"""
     says(tmp_path, why, program("M", "M.mo"), constraint, f"port: /M.y{measure}", **{"M.mo": model})
 

@@ -1,7 +1,7 @@
 """Which temperatures are differences, given the equations and wires that they come from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -28,6 +28,7 @@ class Formula(Struct, frozen=True, omit_defaults=True):
     # A state is no constant, so these kinds of what it follows make it a level.
     as_level: tuple[Kind, ...] = ()
     spans_scales: bool = False  # a sum whose result is also equal to a variable on a scale with another zero
+    is_fahrenheit: bool = False  # the conversion is a 32, which may as well be a drop
 
     def names(self) -> Iterator[str]:
         yield from [self.name] if self.name else (name for part in self.parts for name in part.names())
@@ -41,10 +42,7 @@ def constant(value: float) -> Formula:
 
 def kinds(formulas: Mapping[str, Formula]) -> dict[str, Kind]:
     """Kinds spread from the formulas that are known. A loop that nothing decides holds levels."""
-    readers = defaultdict(list)
-    for name, formula in formulas.items():
-        for used in formula.names():
-            readers[used].append(name)
+    readers = _readers(formulas)
     found: dict[str, Kind] = {name: "level" for name in readers if name not in formulas}
     changes: dict[str, int] = defaultdict(int)
     waiting = list(formulas)
@@ -59,6 +57,34 @@ def kinds(formulas: Mapping[str, Formula]) -> dict[str, Kind]:
                 found[name] = kind if kind and changes[name] < _MOST_CHANGES else "unclear"
                 waiting += readers[name]
     return found
+
+
+def _readers(formulas: Mapping[str, Formula]) -> dict[str, list[str]]:
+    readers: dict[str, list[str]] = defaultdict(list)
+    for name, formula in formulas.items():
+        for used in formula.names():
+            readers[used].append(name)
+    return readers
+
+
+def less_ice(formulas: Mapping[str, Formula], found: Mapping[str, Kind], known: Iterable[str]) -> set[str]:
+    """Those that are a temperature less the ice point, to which no level was added since."""
+    reached, readers, waiting = set(known), _readers(formulas), list(formulas)
+
+    def is_such(formula: Formula) -> bool:
+        if formula.form != "sum":
+            return formula.name in reached or (formula.form != "opaque" and any(map(is_such, formula.parts)))
+        parts = [(it, is_such(it)) for it in formula.parts if not it.is_fahrenheit]
+        own = [it.negated for it, such in parts if such]
+        rest = [(it.negated, _kind(it, found)) for it, such in parts if not such]
+        levels = sum(-1 if negated else 1 for negated, kind in rest if kind in ("level", "reference", "conversion"))
+        return levels <= 0 and not any(own) and (bool(own) or (True, "conversion") in rest)
+
+    while waiting:
+        if (name := waiting.pop()) not in reached and is_such(formulas[name]):
+            reached.add(name)
+            waiting += readers[name]
+    return reached
 
 
 def _kind(formula: Formula, found: Mapping[str, Kind]) -> Kind | None:

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from luncosim_core.units import as_difference, has_levels, is_difference, parse_unit
-from luncosim_runtime.modelica.differences import Formula, Kind, constant, kinds
+from luncosim_runtime.modelica.differences import Formula, Kind, constant, kinds, less_ice
 from luncosim_runtime.modelica.model import Variable
 from luncosim_runtime.preflight.intakes import taken_ports
 from luncosim_runtime.preflight.models import Model
@@ -37,9 +37,11 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
     if mild := [it for it in plan.drafts if found.get(_key(it)) == "small" and _zero(it.unit)]:
         levels = kinds(formulas | {_key(draft): Formula("reference") for draft in mild})
         found |= {name: "reference" for name, kind in found.items() if kind == "small" and levels[name] != "small"}
-    thawed = _behind(formulas, [name for name, it in formulas.items() if _takes_ice(it, found)], found, ("unclear",))
+    scaled = {_key(it) for it in plan.drafts if _zero(it.unit)}
+    on_wires = {_key(it) for it in plan.drafts if _takes_ice(it)} - scaled
+    thawed = less_ice({name: it for name, it in formulas.items() if name not in scaled}, found, on_wires)
     found |= {name: "reference" for name, kind in found.items() if kind == "conversion"}  # a level like any other
-    shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found, _LEVELS)
+    shifted = _behind(formulas, [_key(draft) for draft in plan.drafts if _is_shifted(draft, plan)], found)
     _mark_rises(models, plan, {it for formula in formulas.values() for it in _beside_levels(formula, found)})
     for draft in plan.drafts:
         kind = found.get(_key(draft))
@@ -48,7 +50,7 @@ def follow_differences(models: Sequence[Model], plan: PortPlan) -> None:
         is_level = kind in ("level", "reference") and is_temperature(draft.unit) and not _is_gauge(draft.unit)
         draft.holds_level = is_level and is_known
         draft.is_shifted = _key(draft) in shifted
-        draft.may_be_celsius = _key(draft) in thawed and not _zero(draft.unit)
+        draft.may_be_celsius = _key(draft) in thawed and is_temperature(draft.unit)
         if found.get(_key(draft)) == "difference":
             draft.unit = as_difference(draft.unit)
 
@@ -120,24 +122,20 @@ def _is_shifted(draft: Draft, plan: PortPlan) -> bool:
     return not draft.authored.scaling and any(it.unit and _zero(it.unit) != _zero(draft.unit) for it in sources)
 
 
-def _takes_ice(formula: Formula, found: Mapping[str, Kind]) -> bool:
-    """Whether the ice point is taken from something, with no change of unit to show for it."""
-    taken = (found.get(it.name, it.form) for it in formula.parts if it.negated)
-    is_own = formula.form == "sum" and "conversion" in taken
-    return is_own or any(_takes_ice(it, found) for it in formula.parts)
+def _takes_ice(draft: Draft) -> bool:
+    offset = draft.authored.scaling[1] if draft.authored and draft.authored.scaling else 0.0
+    return offset < 0 and constant(offset).form == "conversion"
 
 
-def _behind(
-    formulas: Mapping[str, Formula], pending: list[str], found: Mapping[str, Kind], wanted: Sequence[str]
-) -> set[str]:
-    """Those of them that are of those kinds, and the like that are made of those."""
+def _behind(formulas: Mapping[str, Formula], pending: list[str], found: Mapping[str, Kind]) -> set[str]:
+    """Those of them that are levels, and the levels that are made of those."""
     readers = defaultdict(list)
     for name, formula in formulas.items():
         for used in _plainly_read(formula):
             readers[used].append(name)
     reached: set[str] = set()
     while pending:
-        if (name := pending.pop()) not in reached and found.get(name) in wanted:
+        if (name := pending.pop()) not in reached and found.get(name) in _LEVELS:
             reached.add(name)
             pending += readers[name]
     return reached

@@ -247,7 +247,7 @@ class _Reader:
         if name := self._name(term):
             return Formula("variable", name)
         if (number := number_of(term)) is not None:
-            return Formula("conversion") if number == _FAHRENHEIT_ICE else constant(number)
+            return Formula("conversion", is_fahrenheit=True) if number == _FAHRENHEIT_ICE else constant(number)
         if _is_fourth_root(term):  # a radiative balance
             return _REFERENCE
         match term:
@@ -257,7 +257,7 @@ class _Reader:
                 return _REFERENCE if term.value is None else constant(term.value)
             case Variable(unit="", value=value) if value is not None:
                 found = constant(value)
-                return found if found == _REFERENCE or term.home == "package" else _DERIVED
+                return found if found.form != "small" or term.home == "package" else _DERIVED
             case t.Operation("*" | "/"):
                 return self._product(term, target)
             case t.Choice(options):
