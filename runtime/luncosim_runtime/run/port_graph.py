@@ -38,7 +38,6 @@ class PortGraph:
     def __init__(self, assembly: Assembly, faulted: Collection[int]) -> None:
         """`faulted` has the ports whose wires a fault may change."""
         self.assembly, self._faulted = assembly, faulted
-        self._passed_on: dict[int, Sum] = {}
         self.sums = sums_of(assembly.wires)
         self.look = ticks_in_period(assembly.mission, LOOK_EVERY_S)
         self.touching = Touching(assembly.mission.mechanics)
@@ -64,6 +63,10 @@ class PortGraph:
             parts = ((by, self._through(it, depth)) for it, by in made.weights.items())
             self._passed_on[slot] = weighted(made.offset, parts)
         return self._passed_on[slot]
+
+    @cached_property
+    def _passed_on(self) -> dict[int, Sum]:
+        return {}
 
     def _through(self, output: int, depth: int) -> Sum:
         if depth and (model := self.modelica(output)):
