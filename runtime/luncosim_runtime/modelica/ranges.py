@@ -91,6 +91,10 @@ class OutputFormula:
     def only_scales(self) -> bool:
         return all(self._nodes[it][0] in (_LEAF, *_SCALINGS) for it in self._behind(self._root))
 
+    @property
+    def tests_time(self) -> bool:
+        return "clock" in self._known
+
     def uses(self, operations: set[int]) -> bool:
         """Whether its value is made with one of those. The rounding inside a `mod` does not count."""
         return any(self._nodes[it][0] in operations for it in self._behind(self._root))

@@ -22,6 +22,7 @@ undriven     ports that a script never drove
 traction     vehicles that did not drive as told
 wheel_tracks the zones that raycast wheels roll through
 spins        bodies that turn too far in a tick for what is fixed to them
+uncarried    what an output did between two exchanges, which its wire never carried
 locks        the motions that joints rule out
 touching     which shapes could meet
 inputs       the files that the run reads, for its record and its evidence

@@ -41,7 +41,7 @@ from luncosim_runtime.run.script_doubts import compared_ports, groundless, misre
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
-from luncosim_runtime.run.withheld import hidden, misnamed, unfelt, unmeant, unmeasured, unrun
+from luncosim_runtime.run.withheld import hidden, misnamed, uncarried, unfelt, unmeant, unmeasured, unrun
 from luncosim_runtime.verification import AnyCase, Ending, ScriptedCase, scene_coverage
 from luncosim_runtime.verification.uncertainty import Judged
 
@@ -367,7 +367,12 @@ class Run:
             self._late = list(self.simulation.world.bus.unsampled)
 
     def _covering(self, results: list[RequirementResult]) -> list[RequirementResult]:
-        return scene_coverage(self.setup.plan, results, self.setup.assembly.mission.scene)
+        return scene_coverage(self.setup.plan, list(map(self._alone, results)), self.setup.assembly.mission.scene)
+
+    def _alone(self, row: RequirementResult) -> RequirementResult:
+        """As a single run shows it. Its evidence keeps the pass, for the finer run of `verify` to settle."""
+        doubt = next(uncarried(self.setup, self.simulation.uncarried, row), "") if row.provisional else ""
+        return replace(row, status="inconclusive", reason=doubt, exercised=None, provisional=False) if doubt else row
 
     def _observed(self) -> dict[AnyCase, float]:
         """The cases that this run settles, with the time that each watched. One that was cut short settles nothing."""

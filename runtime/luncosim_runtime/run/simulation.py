@@ -42,6 +42,7 @@ from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.passed_by import passed_by
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.unarrived import unarrived
+from luncosim_runtime.run.uncarried import Uncarried
 from luncosim_runtime.run.undriven import pending, undriven, unspent
 from luncosim_runtime.run.unended import unended_activities
 from luncosim_runtime.scene.mission import LIMIT_KEYS, Network, ProgramPrim
@@ -53,7 +54,7 @@ from luncosim_runtime.verification.plan import Case
 class Simulation:
     SAVED = (
         *("world", "master", "_curves", "_event_prims", "_savable", "_jumps", "_thresholds", "_reloads", "scripts"),
-        *("_observed", "overshoots", "terminated", "warnings"),
+        *("_observed", "overshoots", "uncarried", "terminated", "warnings"),
     )
 
     def __init__(
@@ -105,11 +106,14 @@ class Simulation:
         self._observed = observed = facts.observed
         observed.conduct = self.world.conduct
         smooth = smooth_slots(mission, assembly.physics_slots) if setup.launch.refinement > 1 else ()
-        self._curves = CurveBuilder(table, watched, facts.graph.continuous, clock.tick_s, smooth)
+        is_single = setup.launch.refinement == 1 and not setup.launch.case  # a study has finer runs of its own
+        self.uncarried = Uncarried(facts.graph, setup.monitors.slots if is_single else ())
+        followed = watched | self.uncarried.slots
+        self._curves = CurveBuilder(table, followed, facts.graph.continuous, clock.tick_s, smooth)
         readings = list(pulse_routes(facts.graph)) if setup.launch.refinement > 1 else []
         self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
-        sources = facts.sources_of((*watched, *triggers)).union(it.source for it in readings if not it.is_speed)
+        sources = facts.sources_of((*followed, *triggers)).union(it.source for it in readings if not it.is_speed)
         self._tracing = Tracing((facts.graph.continuous | sights) & sources, self._keep_trace)
         self._piloting = self.world.piloting = Piloting(mission, self.world)
         built = self._build()
@@ -139,7 +143,7 @@ class Simulation:
             agenda = Agenda(self.world, self.scripts, self.queued)
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
         self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
-        self.master.tape.consumers += [observed.excursions.feed, observed.extremes.feed]
+        self.master.tape.consumers += [observed.excursions.feed, observed.extremes.feed, self.uncarried.feed]
         self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
         if setup.launch.refinement > 1 and self.scripts:
             self.master.tape.consumers.append(self.overshoots.feed)

@@ -23,9 +23,11 @@ from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.run.uncarried import Uncarried
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.verification import Case, meanings_of
 from luncosim_runtime.verification.design_values import name_key
+from luncosim_runtime.verification.meanings import measure_info
 from luncosim_runtime.verification.measures import Measure
 
 _AT_ONCE = 0.02  # of a run
@@ -78,6 +80,13 @@ def _measures(setup: Setup, row: RequirementResult) -> list[Measure]:
         keys = {info.key for meaning in own for info in meaning.measure_infos}
         found += (it for it in case.measures if it.key in keys)
     return found
+
+
+def uncarried(setup: Setup, wires: Uncarried, row: RequirementResult) -> Iterator[str]:
+    if wires.slots and (measures := _measures(setup, row)):
+        reads, slots = setup.monitors.last_reads(row.case)[0], setup.assembly.slots_by_name
+        read = {slots[port] for it in measures for port in measure_info(it).ports if port in slots}
+        yield from wires.doubts(row, read, max(reads.get(it, 0.0) for it in measures))
 
 
 def _overwritten(assembly: Assembly, conduct: Conduct, tick: int) -> Iterator[str]:
