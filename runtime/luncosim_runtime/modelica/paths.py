@@ -17,6 +17,7 @@ from luncosim_runtime.modelica.model import CompiledModel
 from luncosim_runtime.modelica.program import CLOCK_TIME, HEADER_SIZE, TIME
 
 _Term = tuple[Values, int]  # what it can be, and a bit for each place of the work vector that it hangs on
+_Numbers = tuple[tuple[str, float], ...]
 # Loops, tables, delays and samples are not told apart. They share this place, and each hangs on all that enters any.
 _SHARED = CLOCK_TIME
 _UNKNOWN: _Term = ANY, 1 << _SHARED
@@ -24,9 +25,12 @@ _UNKNOWN: _Term = ANY, 1 << _SHARED
 
 class Paths:
     def __init__(
-        self, model: CompiledModel, given: tuple[tuple[str, float], ...], chosen: frozenset[str], until: float
+        self, model: CompiledModel, given: _Numbers, chosen: frozenset[str], until: float, usual: _Numbers = ()
     ) -> None:
-        """`given` has parameters, and inputs that never change. Those `chosen` may be anything."""
+        """`given` has parameters, and inputs that never change. Those `chosen` may be anything.
+
+        One that has a `usual` value lies between that and its given one.
+        """
         program, layout, fixed = model.program, model.program.layout, dict(given)
         self._places = {it.name: at for at, it in enumerate(program.inputs, HEADER_SIZE)}
         own = {it.name: at for at, it in enumerate(program.parameters, layout.parameters)}
@@ -51,6 +55,8 @@ class Paths:
         for name, value in (fixed | derived_parameters(model, fixed) if own else fixed).items():
             if name in self._places and math.isfinite(value) and not open_ >> self._places[name] & 1:
                 self._work[self._places[name]] = ((value, value),), 0
+        for name, value in (it for it in usual if it[0] in own and it[0] in fixed):
+            self._work[own[name]] = ((min(value, fixed[name]), max(value, fixed[name])),), 1 << own[name]
         note_defaults()
         self._share(_through(model.function("guess"), self._work))
         initial = _through(model.function("initial"), self._work)
@@ -62,7 +68,8 @@ class Paths:
         for at in range(layout.memory, layout.limits):
             self._work[at] = union(first[at][0] + later[at][0]), 1 << at
         motion, count = _through(model.function("motion"), self._work)["motion"], len(program.states)
-        for at, (_, needs) in (*first.items(), *later.items(), *enumerate(motion[:count], layout.states)):
+        rates = motion[:count] if until else []
+        for at, (_, needs) in (*first.items(), *later.items(), *enumerate(rates, layout.states)):
             self._needs[at] |= needs
         shown = zip(program.outputs, motion[count:], event.pop("outputs"), strict=False)
         self._outputs = {it.name: between[1] | at_event[1] for it, between, at_event in shown}

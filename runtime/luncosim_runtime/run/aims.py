@@ -31,8 +31,8 @@ def misaimed(setup: Setup, name: str) -> Iterator[str]:
 def _misaimed(setup: Setup, changes: Mapping[str, str]) -> list[str]:
     def found() -> tuple[Assembly, list[str]]:
         idle = (it for it in changes if matters(setup, it) is False and not is_excused(setup, it))
-        fix = "correct it, or remove it"
-        return setup.assembly, [f"{it} = {changes[it]} leads to nothing that the case judges; {fix}" for it in idle]
+        what = "leads to nothing that the case judges within its windows; correct it, or remove it"
+        return setup.assembly, [f"{it} = {changes[it]} {what}" for it in idle]
 
     return _FOUND.get(id(setup.assembly), found)[1]
 
@@ -52,7 +52,9 @@ def _value_matters(setup: Setup, key: str) -> bool:
     if setup.launch.case:
         return value_reaches(setup, key)
     changed = (it for it in setup.launch.values if it != key and not _is_the_scenes(setup, it))
-    return value_reaches(setup, key, ()) or value_reaches(setup, key, list(changed))
+    usual = _number(_without(setup, key), key) if ".inputs:" in key else None
+    usual = None if usual == _number(setup.assembly, key) else usual
+    return value_reaches(setup, key, (), usual) or value_reaches(setup, key, list(changed), usual)
 
 
 def is_excused(setup: Setup, key: str) -> bool:
@@ -78,11 +80,15 @@ def _set_up(setup: Setup, case: Case | None, values: Mapping[str, str], variants
     return set_up_cases(launch, twin, setup.authored.scene, setup.plan, cases, quietly, scenes_of(twin, launch))
 
 
+def _without(setup: Setup, target: str) -> Assembly:
+    others = {key: text for key, text in setup.launch.values.items() if key != target and not is_design_value(key)}
+    return _set_up(setup, None, others, setup.launch.variants).assembly
+
+
 def _is_the_scenes(setup: Setup, target: str) -> bool:
     if is_design_value(target):
         return False
-    others = {key: text for key, text in setup.launch.values.items() if key != target and not is_design_value(key)}
-    plain = _set_up(setup, None, others, setup.launch.variants).assembly
+    plain = _without(setup, target)
     given, own = _number(setup.assembly, target), _number(plain, target)
     if given is None or own is None:
         return given is own and setup.assembly.mission.mechanics == plain.mission.mechanics

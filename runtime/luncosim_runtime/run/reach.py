@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from functools import partial
 
+from luncosim_runtime.cosim.clock import SHARP, ticks_in
 from luncosim_runtime.cosim.failures import Failure
 from luncosim_runtime.modelica import CompiledModel
 from luncosim_runtime.modelica.paths import paths_of
@@ -44,10 +46,11 @@ def script_reaches(setup: Setup, path: str, name: str, measures: Collection[Meas
     return any(it.events or not reached.isdisjoint(_read_by(setup, it)) for it in measures)
 
 
-def value_reaches(setup: Setup, target: str, along: Collection[str] | None = None) -> bool:
+def value_reaches(setup: Setup, target: str, along: Collection[str] | None = None, usual: float | None = None) -> bool:
     """Only ports, a script's parameters and a body's values are followed. Others may act on the whole scene.
 
     What changes `along` with it, by default all the launch's values, is not taken to switch it off.
+    With a `usual` value, it is only taken to lie between that and its own.
     """
     if is_design_value(target):
         return _design_reaches(setup, target)
@@ -55,26 +58,42 @@ def value_reaches(setup: Setup, target: str, along: Collection[str] | None = Non
     prim, _, name = target.partition(".")
     if name.startswith("inputs:") and _is_unused(setup, prim, name.removeprefix("inputs:")):
         return False
-    follow = partial(_through_model, setup, {target, *(setup.launch.values if along is None else along)})
+    chosen = {**dict.fromkeys(setup.launch.values if along is None else along), target: usual}
     if (slot := assembly.slots_by_name.get(target)) is not None and ":" in name:
-        reached = changed_by(assembly, slots=[slot], follow=follow)
+        reach = partial(changed_by, assembly, slots=[slot])
     elif name.startswith("lunco:param:"):
-        reached = changed_by(assembly, prims=[program.path for program in assembly.scripts.parsed], follow=follow)
+        reach = partial(changed_by, assembly, prims=[program.path for program in assembly.scripts.parsed])
     elif name.startswith("physics:") and any(body.path == prim for body in assembly.mission.mechanics.bodies):
-        reached = changed_by(assembly, prims=[prim], follow=follow)
+        reach = partial(changed_by, assembly, prims=[prim])
     else:
         return True
-    return is_judged(setup, reached)
+    by_time = sorted(_judged_until(setup).items(), reverse=True)
+    return any(not reach(follow=partial(_through_model, setup, chosen, end)).isdisjoint(it) for end, it in by_time)
 
 
 def is_judged(setup: Setup, reached: set[str]) -> bool:
-    """What sets off a fault bears on all that the fault does."""
+    return not all(map(reached.isdisjoint, _judged_until(setup).values()))
+
+
+def _judged_until(setup: Setup) -> dict[float, set[str]]:
+    """By the last time at which each counts. What sets off a fault bears on all that the fault does."""
     triggers = (_raisers(setup, EventName(it.fault.on)) for it in setup.failures if it.fault.on)
-    return not reached.isdisjoint(_judged(setup).union(*triggers))
+    end, tick_s = setup.until or math.inf, setup.assembly.mission.tick_s
+    found = defaultdict(set, {end: _judged(setup, with_measures=False).union(*triggers)})
+    is_over = math.isfinite(end) and ticks_in(end, tick_s) in setup.facts.observed.ends and not setup.what_if
+    for case in (it for it in setup.cases if not isinstance(it, ScriptedCase)):
+        reads = setup.monitors.last_reads(case.name)[0] if is_over else {}
+        for measure in case.measures:
+            stop = measure.window.stop
+            last = min(end, stop * (1 - SHARP) if isinstance(stop, float) else end)
+            if measure in reads and not measure.window.repeats and not measure.event:
+                last = min(last, max(reads[measure], 0.0) * tick_s)
+            found[last] |= _read_by(setup, measure)
+    return found
 
 
-def _through_model(setup: Setup, chosen: Collection[str], port: int) -> set[int] | None:
-    """The ports of its own Modelica model that it can change. None if that cannot be told."""
+def _through_model(setup: Setup, chosen: Mapping[str, float | None], end: float, port: int) -> set[int] | None:
+    """The ports of its own Modelica model that it can change by that time. None if that cannot be told."""
     assembly, info = setup.assembly, setup.assembly.ports[port].info
     prim, target = info.prim, info.name.replace(".", ".inputs:", 1)
     if info.direction != "in" or port in assembly.physics_slots.values():
@@ -91,7 +110,8 @@ def _through_model(setup: Setup, chosen: Collection[str], port: int) -> set[int]
         open_ = frozenset(names[it] for it in chosen if it in names)
         if not open_.isdisjoint(code.structural):  # another value there makes other equations
             return None
-        paths = paths_of(code, tuple(given.items()), open_, setup.until or math.inf)
+        usual = tuple((names[key], it) for key, it in chosen.items() if it is not None and key in names)
+        paths = paths_of(code, tuple(given.items()), open_, end, usual)
         if (changed := paths.changed_by(names.get(target, ""))) is None:
             return None
         own = (assembly.slots_by_name.get(it) for it, name in names.items() if name in changed)
@@ -164,14 +184,14 @@ def _judging_scripts(setup: Setup) -> set[str]:
     }
 
 
-def _judged(setup: Setup) -> set[str]:
+def _judged(setup: Setup, *, with_measures: bool = True) -> set[str]:
     """The ports that count, and the prims whose ports, events or verdicts do."""
     assembly, found = setup.assembly, _judging_scripts(setup)
     for case in setup.cases:
         if isinstance(case, ScriptedCase):
             found.update(program.path for program in assembly.scripts.parsed)
             continue
-        found.update(prim for measure in case.measures for prim in _read_by(setup, measure))
+        found.update(prim for measure in case.measures if with_measures for prim in _read_by(setup, measure))
         found.update(_raisers(setup, case.complete_on) if case.complete_on else ())
     return found
 

@@ -38,7 +38,7 @@ from luncosim_runtime.verification.verdicts import Verdict, result
 
 # A value that the scene refuses is a faulted run, so a study is refused only if none of these will do.
 _SHARES = (0.5137, 0.9871, 0.0129)
-_IDLE = "reaches nothing that the case judges"
+_IDLE = "reaches nothing that the case judges within its windows"
 
 
 class Study(Struct, frozen=True):
