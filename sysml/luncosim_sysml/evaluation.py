@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Location, advice
 from luncosim_core.units import UnitError
 from luncosim_sysml import agreement, features, library, operations, terms
-from luncosim_sysml.agreement import UnlikeQuantitiesError
-from luncosim_sysml.carried import as_bare, refuse_unknown_scales
+from luncosim_sysml.carried import as_bare, with_carried
 from luncosim_sysml.elements import (
     CALCULATION_KINDS,
     CONSTRAINT_KINDS,
@@ -83,40 +82,23 @@ class Evaluator:
     def _located(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
         self._steps = 0
         try:
-            return self._with_carried(build, instance)
+            bare = partial(self._bare, build, instance)
+            return with_carried(partial(build, instance), self._sources, self._values, bare)
         except RecursionError:
             message = "the expression is nested too deeply; split the constraint"
             raise ModelError("too-deep", message, instance.element.at) from None
         except ModelError as problem:
             raise problem.located(instance.element.at) from None
 
-    def _with_carried(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
-        """With the units that reach ports which state none; or else, where those are SI, with bare numbers."""
+    def _bare(self, build: Callable[[Instance], Term | None], instance: Instance) -> Term | None:
         sources, values = self._sources, self._values
-        carried = {key: it for key, it in sources.items() if isinstance(it, Source) and it.carried}
-        if not carried:
-            return build(instance)
+        self._sources, self._values = {key: as_bare(it) for key, it in sources.items()}, {}
         try:
             term = build(instance)
-        except ModelError as problem:
-            notes = "; ".join(it.carried for key, it in carried.items() if key in values)
-            found = problem.diagnostic
-            noted = problem
-            if notes and found.code == "unit-mismatch":
-                noted = ModelError(found.code, f"{found.message} ({notes})", found.location)
-            if isinstance(problem, UnlikeQuantitiesError):
-                raise noted from None
-            self._sources, self._values = {key: as_bare(it) for key, it in sources.items()}, {}
-            try:
-                term = build(instance)
-                self._read_bare |= self._values
-            except ModelError:
-                raise noted from None
-            finally:
-                self._sources, self._values = sources, values
-        if term:
-            refuse_unknown_scales(term, carried.values())
-        return term
+            self._read_bare |= self._values
+            return term
+        finally:
+            self._sources, self._values = sources, values
 
     def _agreement(self, feature: Instance) -> Term | None:
         value = self._world.value_of(feature)

@@ -79,8 +79,6 @@ class CarriedUnits:
 
     def reaching(self, draft: Draft) -> Carried | None:
         """Of a port that states no unit."""
-        if not self._is_needed:
-            return None
         units, port = self._solver.units, self._port(draft)
         with suppress(DisagreementError):
             source, is_copy = self._source_of(port)
