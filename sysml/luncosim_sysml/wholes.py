@@ -10,6 +10,7 @@ from luncosim_sysml.elements import ModelError
 from luncosim_sysml.evaluation import Evaluator
 from luncosim_sysml.instances import Instance
 from luncosim_sysml.model import Model
+from luncosim_sysml.quantities import MASS
 
 HELD = ("part", "item")
 _OF_THE_WHOLE = {"total", "tot", "sum", "overall", "gross", "all", "combined", "system", "wet", "launch", "liftoff"}
@@ -17,6 +18,10 @@ _EVERYDAY = {"mass": ("m", "weight"), "power": ("load", "draw", "consumption", "
 
 
 class PartsEvaluator(Evaluator):
+    @property
+    def has_read_mass(self) -> bool:
+        return any(it.unit.dimension == MASS for it in (self._values | self._read_bare).values())
+
     def owned(self, whole: Instance, *, are_sure: bool = False) -> Counter[Instance]:
         """A part that is also a member of a collection counts once. A `ref` is not owned."""
         counts = Counter[Instance]()

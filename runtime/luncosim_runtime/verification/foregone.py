@@ -40,7 +40,7 @@ class Foregone:
 
     def doubt(self, watch: ClauseWatch, verdict: Verdict) -> str:
         if not (kept := self._kept(watch)):
-            return self._gated(watch) or self._narrowed(watch) or self._stopped(watch, verdict)
+            return self._gated(watch) or self._stopped(watch, verdict)
         probe, found = kept
         assert found.cause
         has_real_side = not all(map(self._kept, self._beside.get(watch, ())))
@@ -55,7 +55,7 @@ class Foregone:
         return f"{what}, so this could not fail; {_FIX}"
 
     def _gated(self, watch: ClauseWatch) -> str:
-        """A `while`, a `to` or a condition whose flag switches before the port reaches the limit."""
+        """A `while`, a `to` or a condition that shuts the window before the port can break the limit."""
         if not (probe := _lone_probe(watch, demand := Clause((), watch.clause.options))):
             return ""
         key = probe.measure.key
@@ -68,12 +68,9 @@ class Foregone:
                 level = "up" if is_up else "down"
                 what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is {level}"
                 return f"{what}, so this could not fail; remove {word}, or give it a flag that does not test {key}"
-        return ""
-
-    def _narrowed(self, watch: ClauseWatch) -> str:
-        """A `while` that bounds another form of the measured value, such as the same temperature in degC."""
-        probe, bound = _lone_probe(watch, watch.clause), bound_of(watch.clause)
-        if not (probe and probe.gate and probe.gate.condition and bound) or probe.measure.norm or self._is_band(watch):
+        # A `while` may bound another form of the measured value, such as the same temperature in degC.
+        bound = bound_of(demand)
+        if not (probe.gate and probe.gate.condition and bound) or probe.measure.norm or self._is_band(watch):
             return ""
         kept = bound_of(Clause((), (probe.gate.condition,)))
         if not kept or bound.side.operator != "measure" or kept.side.operator != "measure":
@@ -82,7 +79,7 @@ class Foregone:
         broken = _half(probe.columns[0], bound.limit, is_above=bound.is_ceiling)
         if not self._facts.are_exclusive(broken | _half(other, kept.limit, is_above=not kept.is_ceiling)):
             return ""
-        what = f"'while' keeps {probe.measure.key} within its limit, as its model ties it to {kept.side.name}"
+        what = f"'while' keeps {key} within its limit, as its model ties it to {kept.side.name}"
         return f"{what}, so this could not fail; remove 'while', or test another port"
 
     def _closing_flags(self, watch: ClauseWatch, probe: MeasureProbe) -> Iterator[tuple[int, bool, str]]:

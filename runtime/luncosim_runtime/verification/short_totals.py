@@ -19,6 +19,8 @@ def short_totals(
         with suppress(ModelError):  # judging the constraint as written says why
             if (term := evaluator.condition(constraint)) and evaluator.omissions:
                 found += (Suspicion(it, evaluator.omissions, evaluator.FIX) for it in split(term))
+        if not totals.has_read_mass:
+            break
     return [*found, *totals.unknown[:1]]
 
 
