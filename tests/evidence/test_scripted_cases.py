@@ -47,7 +47,7 @@ def test_it_goes_stale_with_its_script_and_a_plain_run_judges_it(bench):
     bench.verify()
     bench.edit("look.rhai", "30", "31")
     assert bench.rows()["D"]["status"] == "stale"
-    assert run(bench.folder / "look.usda", 1).requirements[-1].reason == "ended early"
+    assert run(bench.folder / "look.usda", 1).requirements[-1].reason.startswith("not judged")
     assert bench.rows()["D"]["status"] == "stale"
     assert run(bench.folder / "look.usda", 400).requirements[-1].provisional
     assert bench.rows()["D"]["status"] == "pass"

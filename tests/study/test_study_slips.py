@@ -26,3 +26,15 @@ def test_a_list_needs_no_spaces(tmp_path, grid):
 def test_two_variants_that_are_alike_are_refused(tmp_path, changes):
     with pytest.raises(InputError, match="hot changes just what cold does"):
         read(tmp_path, f"variants:\n- {{name: cold{changes}}}\n- {{name: hot{changes}}}")
+
+
+@pytest.mark.parametrize(("mean", "deviation"), [("50 W", 1), ("-4 kW", 0.08), ("50 %", 2)])
+def test_a_deviation_in_percent_is_of_the_mean_unless_that_is_in_percent(tmp_path, mean, deviation):
+    (varied,) = read(tmp_path, f"runs: 2\nvary:\n  /A.inputs:p: {{normal: [{mean}, 2 %]}}").vary
+    assert varied.draw.deviation == pytest.approx(deviation)
+
+
+@pytest.mark.parametrize("mean", ["20 degC", "290 K", "30 dBm", "50"])
+def test_a_level_or_a_bare_mean_takes_no_deviation_in_percent(tmp_path, mean):
+    with pytest.raises(InputError, match=r"/A\.inputs:p"):
+        read(tmp_path, f"runs: 2\nvary:\n  /A.inputs:p: {{normal: [{mean}, 2 %]}}")

@@ -31,7 +31,7 @@ from luncosim_runtime.verification.script_limits import (
     namesakes,
 )
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_runtime.verification.verdicts import Verdict, result
+from luncosim_runtime.verification.verdicts import NOT_JUDGED, Verdict, result
 from luncosim_runtime.verification.wording import demand_of
 from luncosim_sysml import Element
 
@@ -163,7 +163,7 @@ class AuthoredVerdict:
         if said and said.value == "FAIL":
             return Verdict("fail", reason, time=time), False
         if not complete and not fault:
-            return Verdict("inconclusive", "running" if running else "ended early", time=time), running
+            return Verdict("inconclusive", "running" if running else NOT_JUDGED, time=time), running
         statuses: dict[TestResult, Status] = {
             "PASS": "pass",
             "FAIL": "error" if fault else "fail",

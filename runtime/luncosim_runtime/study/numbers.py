@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from luncosim_core.diagnostics import InputError
-from luncosim_core.units import LEAST_LEVEL, UnitError, parse_unit
+from luncosim_core.units import LEAST_LEVEL, UnitError, has_levels, is_logarithmic, parse_unit
 from luncosim_runtime.scene.amounts import Intake, amount_in, converted
 from luncosim_runtime.verification.nodes import YamlNode
 
@@ -35,6 +35,13 @@ class Amounts:
             raise node.problem(f"{self._name} cannot be {node.text()}; give a finite number", "bad-study")
         self._least = self._least if is_relative else min(self._least, number)
         return number
+
+    def deviation(self, mean: float, node: YamlNode) -> float:
+        """In %, it is a share of the mean, unless that may be a fraction or a level."""
+        (number, unit), own = amount_in(node.text()) or (0.0, ""), self._units[self._name] or "1"
+        if unit == "%" and parse_unit(own).dimension and not (has_levels(own) or is_logarithmic(own)):
+            return abs(mean) * number / 100
+        return self(node, is_relative=True)
 
 
 def form_of(node: YamlNode) -> str:

@@ -271,7 +271,7 @@ def _draw(node: YamlNode, read: Callable[[YamlNode], float], *, may_choose: bool
 
 def _normal(keys: Mapping[str, YamlNode], read: Callable[[YamlNode], float]) -> Normal:
     node = keys["normal"]
-    spread = partial(read, is_relative=True) if isinstance(read, Amounts) else read
+    spread = partial(read.deviation, read(node.items()[0])) if isinstance(read, Amounts) else read
     mean, deviation = _pair(node, "[mean, deviation]", read, spread)
     low, high = read(keys["min"]) if "min" in keys else -math.inf, read(keys["max"]) if "max" in keys else math.inf
     if deviation < 0:

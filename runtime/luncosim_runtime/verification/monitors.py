@@ -18,7 +18,7 @@ from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.timeline import Floats
-from luncosim_runtime.verification.verdicts import Verdict, result
+from luncosim_runtime.verification.verdicts import NOT_JUDGED, Verdict, result
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Element
 
@@ -137,5 +137,5 @@ def _unfinished(verdict: Verdict, ending: Ending) -> Verdict:
     if ending == "fault":
         return replace(verdict, status="error", reason="run faulted first")
     lasting_reason = verdict.reason if verdict.status == "inconclusive" else ""
-    reason = lasting_reason or ("running" if ending == "running" else "ended early")
+    reason = lasting_reason or ("running" if ending == "running" else NOT_JUDGED)
     return replace(verdict, status="inconclusive", reason=reason)

@@ -21,27 +21,9 @@ MAX_YAML_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # an alias counts as all that it stands for
 # What a case, a measure or a study may say of itself. Nothing reads these.
 _META = "meta"  # it may hold anything
-ABOUT_KEYS = (
-    "id",
-    "status",
-    "name",
-    "title",
-    "description",
-    "notes",
-    "date",
-    "purpose",
-    "author",
-    "authors",
-    "owner",
-    "version",
-    "rev",
-    "revision",
-    "reviewer",
-    "comment",
-    "comments",
-    "tags",
-    _META,
-)
+_TEXTS = """id status name title summary description rationale note notes comment comments date purpose author authors
+    owner version rev revision reviewer tags jira ticket issue link links url"""
+ABOUT_KEYS = (*_TEXTS.split(), _META)
 _NUMBER = re.compile(r"[-+]?(?:\d[\d_]*+\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -108,7 +90,8 @@ class YamlNode:
                     what = f"{inner.name} is a key of {self.name}, and nothing reads it under {_META}"
                     raise inner.problem(f"{what}; unindent it, or give it another name")
             if known is not None and key not in known:
-                hint = advice(key, known, f"use {', '.join(known)}")
+                read = (it for it in known if _META not in known or it not in ABOUT_KEYS)
+                hint = advice(key, known, f"use {', '.join(read)}")
                 hint += f". Keys of your own go under '{_META}:'" * (_META in known)
                 raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")
             found[key] = child

@@ -12,6 +12,8 @@ from luncosim_sysml import Catalog, Element, ModelError
 # Across cases, and among the parts of one requirement, the first of these wins.
 PRECEDENCE: tuple[Status, ...] = ("fail", "error", "stale", "inconclusive", "unverified", "waived", "pass", "vacuous")
 
+NOT_JUDGED = "not judged, since the run ended early; run it to the end of its case"
+
 
 class Verdict(Struct, frozen=True):
     status: Status
