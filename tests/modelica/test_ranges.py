@@ -32,7 +32,9 @@ def test_a_condition_beyond_a_functions_range_never_holds():
     model = compiled(f"parameter Real p = 5; input Real x = 0; output Real wave = 5 + sin(time); {flags}")
 
     def reach(name, as_written=False):
-        return output_of(model, name).range(lambda _: intervals.ANY, 100, as_written=as_written)
+        return output_of(model, name).range(
+            lambda _: intervals.ANY, lambda _: intervals.ANY[0], 100, as_written=as_written
+        )
 
     found = {it: (reach(f"y{at}"), reach(f"y{at}", True)) for at, it in enumerate(NEVER + MAYBE)}
     assert [it for it in NEVER if found[it] != (intervals.ZERO, intervals.EITHER)] == []

@@ -1,5 +1,6 @@
 """A model as the scene loader sees it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
 from luncosim_runtime.modelica.program import HEADER_SIZE, Declared, Program, Role
+from luncosim_runtime.modelica.units.fractions import CHARGES
 
 
 class ModelSource(Struct, frozen=True):
@@ -34,6 +36,7 @@ class Variable(Struct, frozen=True):
     peak: float = 0.0  # if it is an average over a duty cycle, the most that it may stand for, in SI
     is_whole: bool = False  # a Boolean, an Integer or an enumeration
     is_fraction: bool = False  # it has no unit, but its model shows it to be a fraction of 1
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # no run that takes it past them passes
 
 
 def relocate(at: Location, paths: Sequence[Path]) -> Location:
@@ -81,6 +84,8 @@ class CompiledModel:
 
     def _variable(self, item: Declared) -> Variable:
         unit = as_difference(item.unit) if item.is_level is False else item.unit
+        is_charge = item.name.rpartition(".")[2].lower() in CHARGES and item.unit in ("", "1", "%")
+        most = (101.0 if item.unit == "%" else 1.01) if is_charge else math.inf
         return Variable(
             item.name,
             item.role,
@@ -91,6 +96,7 @@ class CompiledModel:
             item.is_boolean,
             is_whole=item.is_whole,
             is_fraction=item.name in self.program.fractions,
+            bounds=(-math.inf if item.least is None else item.least, most if item.most is None else item.most),
         )
 
     def variable(self, name: str) -> Variable:

@@ -60,6 +60,8 @@ class Declared(Struct, frozen=True):
     is_level: bool | None = None  # what a temperature's `absoluteValue` says
     is_boolean: bool = False
     is_whole: bool = False  # a Boolean, an Integer or an enumeration
+    least: float | None = None  # its own `min` and `max`, where they are plain numbers
+    most: float | None = None
 
 
 class Action(Struct, frozen=True):

@@ -41,6 +41,7 @@ class _Formulas:
             {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:5]
         )
         self.places = {it.name: at for at, it in enumerate(program.outputs)}
+        self.names = {it.element_hash(): name for name, at in self.places.items() for it in [self.outputs[at]]}
         self.shaping = [it for it in program.declared if it.name in model.structural]
 
 
@@ -72,6 +73,9 @@ class OutputFormula:
         self._is_shaped = self._root in self._numbers and bool(self._formulas.shaping)
         self._ranges: dict[object, Values] = {}
         self._work = 0
+        names = self._formulas.names
+        self._named = {node: names[key] for key, node in self._known.items() if key in names} | self.inputs
+        self._declared: dict[int, Interval] = {}  # these bound no value, but a condition beyond them cannot hold
 
     @property
     def is_command(self) -> bool:
@@ -148,17 +152,24 @@ class OutputFormula:
         self._work = 0
         return any(it[self._root] != ZERO for it in self._cases(self._numbers, {self._value: cell}, False))
 
-    def range(self, given: Callable[[str], Values], until: float, *, as_written: bool) -> Values:
-        """`given` says what each input can be, in a run of that many seconds."""
+    def range(
+        self, given: Callable[[str], Values], declared: Callable[[str], Interval], until: float, *, as_written: bool
+    ) -> Values:
+        """`given` says what each input can be in a run of that many seconds, and `declared` what any variable may."""
         if self._is_shaped or (as_written and self._is_stub):
             return ANY
         leaves = self._numbers | {node: given(name) for node, name in self.inputs.items()}
         if "clock" in self._known and not as_written:
             start = self._model.program.experiment.start or 0.0
             leaves[self._known["clock"]] = ((min(start, 0.0), until + max(start, 0.0)),)
-        if (asked := (as_written, *leaves.values())) not in self._ranges:
+        bounds = (
+            {} if as_written else {node: declared(it) for node, it in self._named.items() if node not in self._numbers}
+        )
+        if (asked := (as_written, *leaves.values(), *bounds.values())) not in self._ranges:
             leaves |= dict.fromkeys(self._stubs if as_written else (), EITHER)
+            self._declared = bounds
             self._ranges[asked] = self._settled(leaves, as_written)
+            self._declared = {}
         return self._ranges[asked]
 
     def _settled(self, leaves: dict[int, Values], as_written: bool) -> Values:
@@ -227,6 +238,8 @@ class OutputFormula:
                     found = ANY
                 elif operation not in _RELATIONS and taken != narrow:
                     found = self._applied(operation, taken, as_written)
+            if node in self._declared:
+                bounded = intervals.within(bounded, self._declared[node]) or bounded
             if node in case:
                 found, bounded = intervals.within(found, case[node]), intervals.within(bounded, case[node])
                 if not (found and bounded):

@@ -4,7 +4,7 @@ import copy
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
@@ -44,6 +44,8 @@ class Replayed:
     values: dict[Location, set[object]] = field(default_factory=lambda: defaultdict(set))  # of each check
     failed: set[Location] = field(default_factory=set)
     read: dict[Key, set[Use]] = field(default_factory=dict)
+    raised: Counter[str] = field(default_factory=Counter)
+    written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
     ticks: int = 0
     spoke: int = 0  # the tick of its first verdict
     is_broken: bool = False  # by an error
@@ -92,8 +94,16 @@ class Replay:
 
     def run(self, *, to_end: bool) -> Replayed:
         """Once it has spoken it stops where the run had nothing more to show, unless it is to wait for a FAIL."""
+        settled = self._transcript.settled
+
+        def is_enough(outcome: Replayed) -> bool:
+            return bool(outcome.said) and self._clock.tick >= settled and ("FAIL" in outcome.said or not to_end)
+
+        return self.over(self._ticks(), is_enough)
+
+    def over(self, ticks: Iterable[int], is_enough: Callable[[Replayed], bool]) -> Replayed:
         world, outcome, change = self._world, self._outcome, self._distortion.events
-        for tick in self._ticks():
+        for tick in ticks:
             self._clock.tick, outcome.ticks = tick, outcome.ticks + 1
             self._turns.clear()
             others = self._transcript.events.get(tick, ())
@@ -109,7 +119,7 @@ class Replay:
             except FaultError:
                 outcome.is_broken = True
                 break
-            if outcome.said and tick >= self._transcript.settled and ("FAIL" in outcome.said or not to_end):
+            if is_enough(outcome):
                 break
         return outcome
 
@@ -128,6 +138,7 @@ class Replay:
             yield min(tick, transcript.end) if self._outcome.said else tick
 
     def _hear(self, event: Event) -> None:
+        self._outcome.raised[event.name] += 1
         if event.name == self._channel:
             self._outcome.spoke = self._outcome.spoke if self._outcome.said else self._clock.tick
             self._outcome.said.add(event.value)
@@ -153,6 +164,9 @@ class Replay:
         if not (key := key_of(name, arguments)):
             return function(*arguments)
         at, tick = place_of_running_call(), self._clock.tick
+        if name == "set" and type(value := arguments[-1]) in (bool, int, float):
+            ends = *self._outcome.written.get(key, ()), float(value)
+            self._outcome.written[key] = min(ends), max(ends)
         if track := self._transcript.tracks.get((key, at)):
             answers = track.answers[max(0, bisect_right(track.ticks, tick) - 1)]
             answer = clone(answers[min(self._turns[key, at], len(answers) - 1)])

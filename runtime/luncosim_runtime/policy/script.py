@@ -81,7 +81,8 @@ class PolicyScript:
         self._assigned_task: Value = None  # `this.task` and `this.mission`, as last seen
         self._assigned_mission: Value = None
         can_pass = any(it in parsed.source for it in ("emit", "PASS", "report_verdict", "import"))
-        self.transcript = Transcript(self) if world.is_finer and world.conduct.grounds and can_pass else None
+        is_tried = (world.conduct.grounds and can_pass) or (self.path in world.at_stake and not answering)
+        self.transcript = Transcript(self) if world.is_finer and is_tried else None
         functions = host_functions(self)
         if answering := answering or (self.transcript.recording if self.transcript else None):
             functions = {key: answering(*key, it) for key, it in functions.items()}

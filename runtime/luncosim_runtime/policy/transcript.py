@@ -70,7 +70,8 @@ class CallAnswers:
 
 class Transcript:
     def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+        self._caller, self._world = caller, caller.world
+        self._is_of_verdict = caller.world.conduct.grounds is not None
         self.tracks: dict[tuple[Key, Location], CallAnswers] = {}
         self.events: dict[int, Sequence[Event]] = {}  # by each tick that it ran in: those that others raised
         self.impacts: dict[int, Impact] = {}
@@ -87,6 +88,11 @@ class Transcript:
         return 0 in self.events and (self._room > 0 or (self.has_spoken and self.settled in self.events))
 
     @property
+    def _is_real(self) -> bool:
+        """A stride tries a condition in a world of its own. Only a verdict needs every tick, and so forbids that."""
+        return self._is_of_verdict or self._caller.world is self._world
+
+    @property
     def _is_running(self) -> bool:
         """A case may run on long after its PASS."""
         return self._room > 0 and not (self.has_spoken and self._caller.world.clock.tick > self.settled + OVERTIME + 1)
@@ -94,7 +100,7 @@ class Transcript:
     def recording(self, name: str, arity: int, function: Function) -> Function:
         def record(*arguments: Value) -> Value:
             answer = function(*arguments)
-            if self._is_running and (key := key_of(name, arguments)):
+            if self._is_real and self._is_running and (key := key_of(name, arguments)):
                 self._note(key, arguments, answer)
             return answer
 
@@ -115,7 +121,7 @@ class Transcript:
             self.impacts[world.clock.tick] = Impact(touched, world.table.values.copy())
             self._room -= len(world.table.values) // _PORTS_PER_ANSWER
         self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
-        for track, now in () if self.has_spoken else self._unread(world.clock.tick):
+        for track, now in () if self.has_spoken or not self._is_of_verdict else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
             since = world.clock.tick - track.ticks[-1]
             track.gaps[index] = Unsampled(list(map(min, low, now)), list(map(max, high, now)), since)

@@ -71,6 +71,7 @@ class World:
     events: list[Event] = field(default_factory=list)  # those that this tick's scripts see
     settings: Mapping[str, Value] = field(default_factory=dict)  # the Twin's
     is_finer: bool = False  # than the run that it checks
+    at_stake: frozenset[str] = frozenset()  # the scripts that a finer run's measured passes may rest on
     time_shown: Callable[[Clock], float] = attrgetter("time")  # to the scripts
     readings: Readings | None = None  # of a finer run
     untraced: frozenset[int] = frozenset()  # the ports whose peaks only `readings` shows

@@ -15,6 +15,7 @@ from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
 from luncosim_runtime.run.extremes import Extremes
+from luncosim_runtime.run.measure_trials import why_foregone
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.script_doubts import check_margins
 from luncosim_runtime.run.script_trials import tried
@@ -76,7 +77,7 @@ def with_details(
 def with_script_details(
     setup: Setup, judged: Sequence[Judged], scripts: Sequence[PolicyScript], conduct: Conduct
 ) -> list[Judged]:
-    """A script's PASS gets the margins of its checks, and in a finer run what its replays show."""
+    """A script's PASS gets the margins of its checks. In a finer run, a pass that rests on a script is tried."""
     channels = {it.name: it.channel for it in setup.cases if isinstance(it, ScriptedCase)}
     spoke = conduct.grounds.speakers if conduct.grounds else {}
     margins = dict(check_margins(setup, conduct)) if channels else {}
@@ -86,9 +87,16 @@ def with_script_details(
         speakers = (it for it in scripts if (it.path, channel) in spoke and it.world.is_finer)
         return next(filter(None, (tried(setup, it, channel) for it in speakers)), "")
 
+    at_stake = setup.monitors.stakes() if any(it.world.at_stake for it in scripts) else {}
+    stakes = {(case, it.qualified_name, it.at.line): own for (case, it), own in at_stake.items()}
+    foregone = why_foregone(setup, scripts)
+
     def detailed(it: Judged) -> Judged:
-        if it.result.status != "pass" or it.result.analysis or it.result.case not in channels:
+        if it.result.status != "pass" or it.result.analysis:
             return it
+        if it.result.case not in channels:
+            why = it.detail.unexercised or foregone(stakes.get((it.result.case, it.result.name, it.result.line), ()))
+            return replace(it, detail=replace(it.detail, unexercised=why))
         why = it.detail.unexercised or finding(channels[it.result.case])
         return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why))
 

@@ -10,6 +10,7 @@ from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.jumps import Jumps
 from luncosim_runtime.cosim.sums import Sum
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.cosim.wires import sum_at
 from luncosim_runtime.environment.ports import ACQUIRED, LOST
 from luncosim_runtime.modelica.program import Named
@@ -17,6 +18,7 @@ from luncosim_runtime.policy.events import JOINT_BROKEN, is_touch, zone_events
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import changed_by, downstream
+from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.idle_parameters import is_read, variables_by_attribute
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.origins import Origins
@@ -187,6 +189,10 @@ class AssemblyFacts(SceneFacts):
         is_alone = source or own.keys() >= self._assembly.raisable.get(name, frozenset())
         if is_alone and sources and all(map(self.graph.is_unwritten, sources)):
             return self.graph.untouchable(sources[0]) or f"nothing writes {self._assembly.ports[sources[0]].info.name}"
+        slots = [it.slot for each in own.values() for it in each]
+        if is_alone and slots and (most := max(declared_range(self.graph, it)[1] for it in slots)) < ACTIVE and sources:
+            what = f"the range of {self._assembly.ports[sources[0]].info.name} keeps its trigger at or below {most:.4g}"
+            return f"{what}, and it must reach {ACTIVE}"
         return self._describer.placeholder(sources) if is_alone else ""
 
     def _zones(self, name: EventName) -> list[Collider]:
@@ -351,6 +357,9 @@ class AssemblyFacts(SceneFacts):
 
     def range_of(self, slot: int, until: float) -> PortRange:
         return self._ranges(until).of(slot)
+
+    def original(self, slot: int) -> tuple[int, float, float]:
+        return self._ranges(math.inf).original(slot)
 
     def range_while(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         return self._ranges(math.inf).while_flag(slot, flag, is_up=is_up)

@@ -14,6 +14,7 @@ from luncosim_runtime.modelica.lines import formula_of, lag_of, line_of
 from luncosim_runtime.modelica.ranges import OutputFormula, output_of
 from luncosim_runtime.policy.flags import FlagRule
 from luncosim_runtime.preflight.influence import changed_by
+from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.verification.facts import MOST_STAGES, PortRange, RangeCause, Stop
 
@@ -93,6 +94,18 @@ class PortRanges:
         cause = RangeCause(f"{ports[own].info.name} ({place(setters[0][1].at)})", False)
         return PortRange() if found in ((), ANY) else PortRange(found, ANY, cause)
 
+    def original(self, slot: int, depth: int = MOST_STAGES) -> tuple[int, float, float]:
+        """The port that this one only shows, and the gain and the offset of the wires and models between."""
+        made = self._graph.made_of(slot)
+        if len(made.weights) != 1:
+            return slot, 1.0, 0.0
+        ((source, gain),) = made.weights.items()
+        line = output_of(model, self._graph.name(source)).as_line() if (model := self._model(source)) else None
+        if not (depth and line and line[0] in (slots := self._graph.models[source].slots)):
+            return source, gain, made.offset
+        first, by, shift = self.original(slots[line[0]], depth - 1)
+        return first, gain * line[1] * by, made.offset + gain * (line[2] + line[1] * shift)
+
     def _folded(self, slot: int) -> PortRange:
         """Only where it is shown: what else a further model makes of a sine or a phase is that model's design."""
         if not (shown := self._shown(slot)):
@@ -158,7 +171,10 @@ class PortRanges:
             values = self._wired(slots[name], depth - 1, as_written) if name in slots else ANY
             return values if values == intervals.EITHER else intervals.hull(values)
 
-        found = self._found[slot, as_written] = output.range(given, self._until, as_written=as_written)
+        def declared(name: str) -> Interval:
+            return declared_range(self._graph, slots[name]) if name in slots else ANY[0]
+
+        found = self._found[slot, as_written] = output.range(given, declared, self._until, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
             own = RangeCause(self._named(slot), output.is_command)

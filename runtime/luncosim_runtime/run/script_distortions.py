@@ -52,6 +52,17 @@ class Distortions:
         pairs = chain(product(events, ends), combinations(ends, 2))
         yield from islice((a | b for a, b in pairs if a.readings.keys() != b.readings.keys()), _MOST_PAIRS)
 
+    def lasting(self, keys: Sequence[Key], end: int) -> Iterator[Distortion]:
+        """Slow enough for a debounce or a dwell: each reading held within a band, then all held, or swinging."""
+        bands = [sum(it) / 2 for it in pairwise(self._numbers)]
+        for rounds, sign in product((2, 5, 20), (1, -1)):
+            level = partial(_swinging, max(1, end // (2 * rounds)), sign)
+            yield from (self.at(each, level) for each in (*([it] for it in keys), *[keys] * (len(keys) > 1)))
+        yield from islice((self.held(key, it) for it in bands for key in keys), _MOST_PAIRS)
+        levels, draw = [-_HUGE, _HUGE] * (1 + len(bands)) + bands, Random(0).choice
+        for _ in range(_MOST_PAIRS if keys[1:] else 0):
+            yield Distortion({key: self.held(key, draw(levels)).readings[key] for key in keys})
+
     def _other_prims(self, name: object, found: Value, *_: object) -> Value:
         """None for those that are there, and one for one that is not."""
         return next(iter(self._script.world.by_id)) if found in (None, -1) else MISSING[name]
@@ -107,6 +118,10 @@ def _high(tick: int, part: int) -> float:
 
 def _low(tick: int, part: int) -> float:
     return -_high(tick, part)
+
+
+def _swinging(ticks: int, sign: int, tick: int, _part: int) -> float:
+    return _HUGE * sign * (-1 if tick // ticks % 2 else 1)
 
 
 def _fixed(level: float, _tick: int, _part: int) -> float:

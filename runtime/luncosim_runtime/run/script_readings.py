@@ -11,6 +11,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Impact, Key, Transcript, floats_of
 from luncosim_runtime.preflight.script_levels import ComparedLevel
 from luncosim_runtime.rhai import Value
+from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.causes import CONTACT_S, HANDOVER
 from luncosim_runtime.verification.facts import PortRange
@@ -79,7 +80,7 @@ class SceneReadings:
         if port.is_boolean:
             return ReadingRange(0.0, 1.0, True)
         spans = [ReadingRange(port.least, port.most), ReadingRange(possible[0][0], possible[-1][1])]
-        spans += (span for span, _ in self._held(slot))
+        spans += ReadingRange(*declared_range(self._facts.graph, slot)), *(span for span, _ in self._held(slot))
         low, high = max(it.low for it in spans), min(it.high for it in spans)
         sizes = [it.is_size for it in self.levels(slot) if it.is_written]
         # `t_max` takes the size, but of a port that was never negative it is meant as a ceiling.
@@ -111,6 +112,11 @@ class SceneReadings:
         found = self._facts.range_of(slot, math.inf)
         return found if found.cause and not found.cause.is_command and found.possible != found.written else PortRange()
 
+    def range_in_words(self, key: Key) -> str:
+        span = self._spans(key)[0]
+        plain = "is 0 or 1" if span.is_flag else "is a size, and never negative" if span == _SIZE else ""
+        return self.limit_in_words(key) or (plain and f"{self.name(key)} {plain}")
+
     def limit_in_words(self, key: Key) -> str:
         """But for a size's and a flag's, which nobody mistakes."""
         spans = self._spans(key)
@@ -126,7 +132,11 @@ class SceneReadings:
         if span in (ANYTHING, _SIZE) or span.is_flag:
             return ""
         unit = "" if slot is None else self._setup.assembly.ports[slot].info.unit
-        ends = (f"{word} {end:.4g}" for word, end in (("below", span.low), ("above", span.high)) if math.isfinite(end))
+        ends = (
+            f"{word} {round(end, 5) + 0.0:.4g}"
+            for word, end in (("below", span.low), ("above", span.high))
+            if math.isfinite(end)
+        )
         name = f"the height in {self.name(key)}" if spans[1:] else self.name(key)
         return f"{name} is never {' or '.join(ends)} {'' if unit == '1' else unit}".rstrip()
 

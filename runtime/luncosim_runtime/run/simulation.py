@@ -37,6 +37,7 @@ from luncosim_runtime.run.agenda import Agenda
 from luncosim_runtime.run.approaches import motions
 from luncosim_runtime.run.between_samples import courses_of_models, courses_of_scripts, pulse_routes
 from luncosim_runtime.run.inputs import Inputs
+from luncosim_runtime.run.measure_trials import scripts_at_stake
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.passed_by import passed_by
@@ -86,6 +87,7 @@ class Simulation:
             setup.launch.seed,
             settings=dict(setup.assets.twin.manifest.settings),
             is_finer=setup.launch.refinement > 1,
+            at_stake=scripts_at_stake(setup) if setup.launch.refinement > 1 else frozenset(),
         )
         departure = setup.launch.departure
         self._departs = ticks_in(departure.at, clock.tick_s) if departure else -1

@@ -33,6 +33,7 @@ between, steps                  the moments between two rows that a verdict depe
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts, port_doubts             what keeps a clause that held from being a pass; the part that scripts share
 foregone                        clauses that a model's own equations keep from failing
+stakes                          clauses that only one event or one port could break
 misreadings, courses            the ways in which a check reads a run wrongly; what it follows to tell
 verdicts, judge, monitors       clauses -> a status for each case and requirement
 grazes                          the thresholds that a stride must stay clear of

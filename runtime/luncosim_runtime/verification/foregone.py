@@ -56,15 +56,17 @@ class Foregone:
 
     def _gated(self, watch: ClauseWatch) -> str:
         """A `while`, a `to` or a condition that shuts the window before the port can break the limit."""
-        if not (probe := _lone_probe(watch, demand := Clause((), watch.clause.options))):
+        if not (probe := lone_probe(watch, demand := Clause((), watch.clause.options))):
             return ""
         key = probe.measure.key
         for flag, is_up, word in self._closing_flags(watch, probe):
             found = self._facts.range_while(probe.columns[0].slot, flag, is_up=is_up)
-            if not (found.cause and _holds(demand, {key: (values := _measured(probe, [found.possible]))})):
+            if not (found.cause and holds_within(demand, {key: (values := measured_range(probe, [found.possible]))})):
                 continue
             others = ((it, Clause((), it.clause.options)) for it in self._beside.get(watch, ()))
-            if all(_lone_probe(it, own) and _holds(own, dict.fromkeys(own.measures, values)) for it, own in others):
+            if all(
+                lone_probe(it, own) and holds_within(own, dict.fromkeys(own.measures, values)) for it, own in others
+            ):
                 level = "up" if is_up else "down"
                 what = f"{key} is {self._in_words(probe, values)} whenever {found.cause.output} is {level}"
                 return f"{what}, so this could not fail; remove {word}, or give it a flag that does not test {key}"
@@ -93,13 +95,13 @@ class Foregone:
         assumed = (it.options[0] for it in watch.guards if len(it.terms) == 1)
         for term in () if probe.measure.take else (*watch.clause.premises, *assumed):
             flag = term.operands[0] if term.operator == "not" else term
-            own = _lone_probe(watch, Clause((), (flag,))) if flag.operator == "measure" else None
+            own = lone_probe(watch, Clause((), (flag,))) if flag.operator == "measure" else None
             if own and not own.measure.take:
                 yield own.columns[0].slot, flag is term, "the condition"
 
     def _stopped(self, watch: ClauseWatch, verdict: Verdict) -> str:
         """A state that came to a number at which its model halts or resets it, against a limit past that."""
-        clause, probe = watch.clause, _lone_probe(watch, watch.clause)
+        clause, probe = watch.clause, lone_probe(watch, watch.clause)
         if not (probe and verdict.margin) or clause.options[1:] or not clause.options[0].operands[1:]:
             return ""
         (column,), key = probe.columns, probe.measure.key
@@ -111,10 +113,10 @@ class Foregone:
             if not low <= verdict.margin.observed <= high or (level in _NATURAL_ENDS and self._is_band(watch)):
                 continue
             inside, beyond = (
-                _measured(probe, [((-math.inf, end) if stop.reach > 0 else (end, math.inf),)])
+                measured_range(probe, [((-math.inf, end) if stop.reach > 0 else (end, math.inf),)])
                 for end in (stop.level, stop.level + stop.reach)
             )
-            if _holds(clause, {key: inside}) and not _holds(clause, {key: beyond}):
+            if holds_within(clause, {key: inside}) and not holds_within(clause, {key: beyond}):
                 shown = self._in_words(probe, ((level, level),))
                 what = f"{key} came to {shown}, where the equations of {stop.output} halt or reset it"
                 return f"{what}, so this could not fail; {_FIX}"
@@ -139,9 +141,9 @@ class Foregone:
         caused = next(
             (it for it in probes if (own := ranges[it.measure.key]).cause and own.possible != own.written), None
         )
-        if not caused or _holds(watch.clause, {key: it.written for key, it in ranges.items()}):
+        if not caused or holds_within(watch.clause, {key: it.written for key, it in ranges.items()}):
             return None
-        is_sure = _holds(watch.clause, {key: it.possible for key, it in ranges.items()})
+        is_sure = holds_within(watch.clause, {key: it.possible for key, it in ranges.items()})
         found = ranges[caused.measure.key]
         return (caused, found) if is_sure and not (len(ranges) == 1 and _is_rated(watch.clause, found)) else None
 
@@ -157,10 +159,10 @@ class Foregone:
         found = [self._range_of(it.slot) for it in (*probe.columns, *probe.minus)]
         cause = next((it.cause for it in found if it.possible != it.written), found[0].cause)
         possible, written = [it.possible for it in found], [it.written for it in found]
-        return PortRange(_measured(probe, possible), _measured(probe, written), cause)
+        return PortRange(measured_range(probe, possible), measured_range(probe, written), cause)
 
 
-def _lone_probe(watch: ClauseWatch, part: Clause) -> MeasureProbe | None:
+def lone_probe(watch: ClauseWatch, part: Clause) -> MeasureProbe | None:
     """The only measure in that part of its clause, if that gives values of one port."""
     probes = [it for it in watch.probes if it.measure.key in part.measures]
     if len(probes) != 1 or len(part.measures) != 1 or len(probes[0].columns) != 1 or probes[0].minus:
@@ -185,7 +187,7 @@ def _unless_raised(flags: Sequence[PortRange], level: float = ACTIVE) -> PortRan
     return PortRange(_NONE, UNBOUNDED, next((it.cause for it in flags if it.written != _NONE), None))
 
 
-def _measured(probe: MeasureProbe, ports: Sequence[Intervals]) -> Intervals:
+def measured_range(probe: MeasureProbe, ports: Sequence[Intervals]) -> Intervals:
     """From the values of its port, and of the one that it takes away."""
     found, *taken = (
         [(low * it.scale + it.offset, high * it.scale + it.offset) for low, high in values]
@@ -201,7 +203,7 @@ def _measured(probe: MeasureProbe, ports: Sequence[Intervals]) -> Intervals:
     return ((low, high),) if probe.measure.take == "mean" else tuple(sorted(found))
 
 
-def _holds(clause: Clause, ranges: dict[str, Intervals]) -> bool:
+def holds_within(clause: Clause, ranges: dict[str, Intervals]) -> bool:
     """For all values in those. Only a lone measure's gaps are heeded."""
     columns = {}
     for key, values in ranges.items():
@@ -217,8 +219,8 @@ def _is_rated(clause: Clause, found: PortRange) -> bool:
         return False
     (key,) = clause.measures
     low, high = min(found.possible[0][0], 0.0), max(found.possible[-1][1], 0.0)
-    has_room = _holds(clause, {key: ((low * _ROOM, high * _ROOM),)})
-    return has_room and not _holds(clause, {key: ((low and -math.inf, high and math.inf),)})
+    has_room = holds_within(clause, {key: ((low * _ROOM, high * _ROOM),)})
+    return has_room and not holds_within(clause, {key: ((low and -math.inf, high and math.inf),)})
 
 
 def _sat_on_an_end(clause: Clause, verdict: Verdict, values: Intervals) -> bool:

@@ -1,5 +1,6 @@
 """Judges a run as it goes. The same code serves a live run and a record."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -17,6 +18,7 @@ from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.stakes import EventStake, PortStake, stakes_of
 from luncosim_runtime.verification.timeline import Floats
 from luncosim_runtime.verification.verdicts import NOT_JUDGED, Verdict, result
 from luncosim_runtime.verification.watch import ClauseWatch
@@ -110,6 +112,17 @@ class Monitors:
         """The last tick that bears on each of its measures, and that at which its `complete_on` came."""
         judge = next(it for it in self._judges if it.case.name == case)
         return judge.last_reads(), judge.doubts.first_completed_at
+
+    def stakes(self) -> dict[tuple[str, Element], list[EventStake | PortStake]]:
+        """By case and requirement, those of the requirements nested in it included."""
+        found = defaultdict[tuple[str, Element], list[EventStake | PortStake]](list)
+        for judge in self._judges:
+            for requirement in judge.checks:
+                bodies = (it.body for each in requirement.walk() for it in judge.checks[each] if not it.fixed)
+                if requirement.credited:
+                    watches = (it for it in bodies if isinstance(it, ClauseWatch))
+                    found[judge.case.name, requirement.credited] += (it for each in watches for it in stakes_of(each))
+        return found
 
     def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Tightest]]:
         """By case and requirement, the worst margin of each clause and assumption, those nested in it included."""

@@ -37,6 +37,8 @@ class Shift(Struct, frozen=True):
     def is_inside(self) -> bool:
         if self.doubles and 0 < self.finer < self.plain.margin:
             return self.finer <= self.moved * _DOUBLINGS
+        if self.doubles and self.finer < self.plain.margin < 0 and not (self.plain.limit and self.plain.unit):
+            return False  # a count that grows with the ticks, or any value against 0, fails at every shorter step
         return self.uncertainty > 0 and abs(self.plain.margin) <= self.uncertainty
 
 

@@ -82,10 +82,21 @@ def declared(component: Component, defaults: Defaults, context: Context) -> Iter
         yield Declared(component.path, role, "", None, at, "it is a String")
         return
     level = is_level(component, context)
-    for (name, default, reason), unit in zip(defaults.of(component), units_of(component, context), strict=True):
+    units = units_of(component, context)
+    is_bounded = role != "parameter" and kind == "Real"
+    ends = (_plain(component, it, context) if is_bounded else [None] * len(units) for it in ("min", "max"))
+    for (name, default, reason), unit, least, most in zip(defaults.of(component), units, *ends, strict=True):
         is_modifiable = role == "parameter" and reason in ("", STRUCTURAL) and "[" not in name
         literal = kind.lower() if is_modifiable and isinstance(kind, str) else ""
-        yield Declared(name, role, unit, default, at, reason, literal, level, kind == "Boolean", kind != "Real")
+        yield Declared(
+            name, role, unit, default, at, reason, literal, level, kind == "Boolean", kind != "Real", least, most
+        )
+
+
+def _plain(component: Component, bound: str, context: Context) -> list[float | None]:
+    """Of each element. The standard library's bounds are only typical."""
+    is_own = bound in component.attributes and not component.attributes[bound].at.source.is_standard
+    return [float(it) if is_own and type(it) in (int, float) else None for it in items_of(component, bound, 0, context)]
 
 
 def is_unused(component: Component, context: Context) -> bool:

@@ -9,7 +9,7 @@ from luncosim_runtime.modelica.units.equations import SECONDS, Units, sole_defin
 from luncosim_runtime.modelica.units.levels import value_of
 from luncosim_runtime.modelica.units.measures import DisagreementError
 
-_CHARGES = ("soc", "state_of_charge")  # a run in which one goes above 1 is no pass
+CHARGES = ("soc", "state_of_charge")  # a run in which one goes above 1 is no pass
 _MOST_LINKS = 12
 
 
@@ -43,7 +43,7 @@ def fractions(stated: Sequence[t.Statement]) -> frozenset[str]:
     for state, rate in _rates(stated):
         starts = given[state, "start"]
         if starts and all(it is not None and 0 <= it <= 1 for it in starts):
-            is_charge = isinstance(state, t.Variable) and state.name.lower() in _CHARGES and all(starts)
+            is_charge = isinstance(state, t.Variable) and state.name.lower() in CHARGES and all(starts)
             found.update([state] * (is_charge or is_quotient(t.Operation("*", [rate, SECONDS]))))
     found.update([it for it in defined if _is_own(it) and is_fraction(it, _MOST_LINKS)])
     return frozenset(it.name for it in found if isinstance(it, t.Variable) and t.is_unitless(it))

@@ -1,0 +1,49 @@
+"""The clauses that only more of one event, or another value of one port, could break."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from luncosim_runtime.verification.clauses import Clause
+from luncosim_runtime.verification.foregone import holds_within, lone_probe, measured_range
+from luncosim_runtime.verification.measures import EventName
+from luncosim_runtime.verification.probes import MeasureProbe
+from luncosim_runtime.verification.watch import ClauseWatch
+
+_MANY = 1e9
+
+
+class EventStake(NamedTuple):
+    event: EventName
+    # How often it must be able to come. A dwell that spaces it out is the design's own, so twice answers any limit.
+    times: int
+
+
+class PortStake(NamedTuple):
+    probe: MeasureProbe
+    demand: Clause
+
+    @property
+    def slot(self) -> int:
+        return self.probe.columns[0].slot
+
+    def holds(self, low: float, high: float) -> bool:
+        """Wherever the port lies between those."""
+        return holds_within(self.demand, {self.probe.measure.key: measured_range(self.probe, [((low, high),)])})
+
+
+def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
+    demand = Clause((), watch.clause.options)
+    probes = [it for it in watch.probes if it.measure.key in demand.measures]
+    if demand.unbound or not probes:
+        return
+    if (probe := lone_probe(watch, demand)) and probe.measure.take != "first":
+        yield PortStake(probe, demand)
+    elif all(it.measure.take in ("count_of", "occurred") for it in probes):
+
+        def holds(probe: MeasureProbe, times: float) -> bool:
+            counts = ((it.measure.key, times * (it is probe)) for it in probes)
+            return holds_within(demand, {key: ((count, count),) for key, count in counts})
+
+        for it in probes:
+            if it.measure.event and holds(it, 0.0) and not holds(it, 1.0 if it.measure.take == "occurred" else _MANY):
+                yield EventStake(it.measure.event, 2 if holds(it, 1.0) else 1)
