@@ -10,7 +10,7 @@ from msgspec import Struct
 from luncosim_core.diagnostics import Location, error
 from luncosim_core.units import as_difference
 from luncosim_runtime.modelica.program import HEADER_SIZE, Declared, Program, Role
-from luncosim_runtime.modelica.units.fractions import CHARGES
+from luncosim_runtime.modelica.units.fractions import CHARGES, FULL
 
 
 class ModelSource(Struct, frozen=True):
@@ -84,8 +84,8 @@ class CompiledModel:
 
     def _variable(self, item: Declared) -> Variable:
         unit = as_difference(item.unit) if item.is_level is False else item.unit
-        is_charge = item.name.rpartition(".")[2].lower() in CHARGES and item.unit in ("", "1", "%")
-        most = (101.0 if item.unit == "%" else 1.01) if is_charge else math.inf
+        is_charge = item.name.lower() in CHARGES and (item.name in self.program.fractions or item.unit in ("1", "%"))
+        most = FULL * (100 if item.unit == "%" else 1) if is_charge else math.inf
         return Variable(
             item.name,
             item.role,

@@ -46,6 +46,7 @@ class Replayed:
     read: dict[Key, set[Use]] = field(default_factory=dict)
     raised: Counter[str] = field(default_factory=Counter)
     written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
+    state: str = ""  # the counters that it ended with
     ticks: int = 0
     spoke: int = 0  # the tick of its first verdict
     is_broken: bool = False  # by an error
@@ -121,6 +122,7 @@ class Replay:
                 break
             if is_enough(outcome):
                 break
+        outcome.state = repr([it for it in self._script.this.values() if type(it) is int])
         return outcome
 
     def _ticks(self) -> Iterator[int]:

@@ -31,7 +31,7 @@ agenda       what the scripts and commands allow of a stride
 origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
-measure_trials  the same of a measured pass that rests on a script
+measure_trials  the same of a measured pass that rests on a script; stake_authors says on which
 declared_ranges  what a port can be by its declaration
 last_readings  a PASS that rests on the last of many readings
 possible_events  the events that a scene could give a script

@@ -9,6 +9,7 @@ from luncosim_core.diagnostics import place
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.traces import Curves
+from luncosim_runtime.modelica.units.fractions import FULL
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.stale_readings import Reading, stale_readings
 from luncosim_runtime.preflight import Assembly
@@ -17,7 +18,6 @@ from luncosim_runtime.verification.timeline import Floats
 
 _SIGNED = {"delta", "dm", "change", "diff", "difference", "error", "margin", "net", "offset", "balance", "excess"}
 _EMPTY = 0.01  # of its start: how far a store may be overdrawn in the step that shuts it off
-_FULL = 1.01
 
 
 class Excursions:
@@ -56,7 +56,7 @@ class Excursions:
         for path, slot in self._masses:
             if (start := self._starts.get(slot, 0.0)) > 0:
                 yield path, slot, -_EMPTY * start, False
-        yield from ((path, slot, _FULL, True) for path, slot in self._charges if self._starts.get(slot, math.inf) <= 1)
+        yield from ((path, slot, FULL, True) for path, slot in self._charges if self._starts.get(slot, math.inf) <= 1)
 
     def out_of_range(self, time: float) -> Iterator[tuple[str, str]]:
         """Each model with a state that had left its physical range by then, and how."""

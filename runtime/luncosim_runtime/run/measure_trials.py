@@ -2,79 +2,34 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from itertools import chain
+from functools import cache, cached_property, partial
+from itertools import chain, islice
 
 from luncosim_core.diagnostics import Location, place
+from luncosim_core.readings import Event
 from luncosim_core.units import parse_unit
-from luncosim_runtime import rhai
-from luncosim_runtime.policy.events import script_events
+from luncosim_runtime.policy.events import TIMELINES, awaited_events, script_events
 from luncosim_runtime.policy.idle_checks import GIVEN
 from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
+from luncosim_runtime.policy.tasks import DRIVING_TASKS
 from luncosim_runtime.policy.transcript import Key, Transcript, floats_of
-from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import DROPPED
+from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.run.stake_authors import Stake, authors, events_named, triggers_of
 from luncosim_runtime.verification.foregone import in_words
+from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake
 
-Stake = EventStake | PortStake
-
-_MOST_TICKS = 300_000  # of the replays of one script for one clause
-_FEW_TICKS = 200
+_FEW_TICKS, _FEW_REPLAYS = 50, 12
+_LISTENING = {"wait_for", "wait_for_from", "act_until_event", "ask", *TIMELINES, *DRIVING_TASKS}
 _NATURAL_ENDS = (0.0, 1.0)
 _TOLD = "whatever it reads after the start"
-
-
-def scripts_at_stake(setup: Setup) -> frozenset[str]:
-    """Those whose transcripts a finer run must keep."""
-    stakes = (it for each in setup.monitors.stakes().values() for it in each)
-    return frozenset(path for it in stakes for path in _authors(setup, it))
-
-
-def _authors(setup: Setup, stake: Stake) -> dict[str, Location]:
-    """The scripts that alone raise the event or set the port, each with the place where it does."""
-    assembly, scripts = setup.assembly, setup.assembly.scripts.parsed.items()
-    if isinstance(stake, PortStake):
-        slot = setup.facts.original(stake.slot)[0]
-        if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or _acts(setup, slot):
-            return {}
-        name = setup.facts.graph.name(slot).rpartition(":")[2]
-        return {program.path: at for program, parsed in scripts if (at := _call(parsed, "set", 1, name))}
-    event = stake.event
-    if any(event.names(it.name, it.source) for it in assembly.mission.events):
-        return {}
-    raisers = {it: parsed for it, parsed in scripts if event.source in ("", it.owner)}
-    return {
-        program.path: at
-        for program, parsed in raisers.items()
-        if event.name in script_events(parsed) and (at := _call(parsed, "emit", 0, event.name))
-    }
-
-
-def _call(parsed: Sequence[rhai.ParsedScript], function: str, index: int, name: str) -> Location | None:
-    """One that spells the name, or else one that may compute it."""
-    calls = [(argument(it, index), it.location) for each in parsed for it in each.calls if it.name == function]
-    spelt = (at for given, at in calls if isinstance(given, str) and name in (given, given.partition("puts:")[2]))
-    computed = (at for given, at in calls if not isinstance(given, str) and any(name in it.strings for it in parsed))
-    return next(chain(spelt, computed), None)
-
-
-def _acts(setup: Setup, slot: int) -> bool:
-    """Whether it drives a state or a body. It is then a command, and where it saturates is the design's rating."""
-    assembly, graph = setup.assembly, setup.facts.graph
-    stateful = {it.model.program.path for it in assembly.models if it.model.definition.states}
-    reached, waiting = {slot}, list(assembly.flow.steppers)
-    while fed := [it for it in waiting if not reached.isdisjoint(graph.sources_of(it.inputs))]:
-        if any(it.is_physics or it.path in stateful for it in fed):
-            return True
-        reached.update(*(it.outputs for it in fed))
-        waiting = [it for it in waiting if it not in fed]
-    return slot in assembly.physics_slots.values()
 
 
 def why_foregone(setup: Setup, scripts: Sequence[PolicyScript]) -> Callable[[Sequence[Stake]], str]:
@@ -87,37 +42,61 @@ def why_foregone(setup: Setup, scripts: Sequence[PolicyScript]) -> Callable[[Seq
         script = by_path[path]
         if script.generation or not script.transcript or 0 not in script.transcript.events:
             return None
-        found = _Trials(setup, script, script.transcript)
+        found = _Trials(setup, script, script.transcript, why_silent)
         return None if found.true.is_broken else found
 
-    @cache
-    def why(stake: Stake, is_band: bool) -> str:
-        authors = [(trials(path), at) for path, at in _authors(setup, stake).items()]
-        if isinstance(stake, EventStake):
-            times = 1 if authors[1:] else stake.times
-            found = [own.too_few(stake.event.name, times, at) if own else "" for own, at in authors]
-        else:
-            found = [own.kept(stake, is_band, at) if own else "" for own, at in authors]
-        return found[0] if found and all(found) else ""
+    asked: dict[tuple[Stake, bool], str] = {}
+
+    def why(stake: Stake, is_band: bool = False) -> str:
+        if (stake, is_band) not in asked:
+            asked[stake, is_band] = ""  # for scripts that answer each other
+            found = list(reasons(stake, is_band))
+            asked[stake, is_band] = found[0] if found and all(found) else ""
+        return asked[stake, is_band]
+
+    def reasons(stake: Stake, is_band: bool) -> Iterator[str]:
+        """One for each thing that could break it, which is empty if that can."""
+        own, triggers = authors(setup, stake), triggers_of(setup, stake)
+        for path, at in own.items():
+            if not (tried := trials(path)):
+                yield ""
+            elif isinstance(stake, PortStake):
+                yield from tried.kept(stake, is_band, at)
+            else:
+                yield tried.too_few(stake.event.name, 1 if len(own) + len(triggers) > 1 else stake.times, at)
+        for it in triggers:
+            found = setup.facts.range_of(it.slot, math.inf)
+            if found.cause and found.possible != found.written and it.holds(-math.inf, found.possible[-1][1]):
+                yield f"its trigger is kept down by the equation of {found.cause.output}; mend its condition"
+            else:
+                yield why(it)
+
+    def why_silent(name: str) -> str:
+        return why(EventStake(EventName(name), 1))
 
     def of_requirement(stakes: Sequence[Stake]) -> str:
         def is_band(stake: Stake) -> bool:
             others = (it for it in stakes if it is not stake and isinstance(it, PortStake))
-            return isinstance(stake, PortStake) and any(it.slot == stake.slot and not why(it, False) for it in others)
+            return isinstance(stake, PortStake) and any(it.slot == stake.slot and not why(it) for it in others)
 
-        return next(filter(None, (why(it, False) and why(it, is_band(it)) for it in stakes)), "")
+        return next(filter(None, (why(it) and why(it, is_band(it)) for it in stakes)), "")
 
     return of_requirement
 
 
 class _Trials:
-    def __init__(self, setup: Setup, script: PolicyScript, transcript: Transcript) -> None:
+    def __init__(
+        self, setup: Setup, script: PolicyScript, transcript: Transcript, why_silent: Callable[[str], str]
+    ) -> None:
+        self._why_silent = why_silent
         self._setup, self._script, self._transcript = setup, script, transcript
         self._readings = SceneReadings(setup, script, transcript)
         self._distortions = Distortions(setup, script, transcript, "")
         # A run that strides leaves few ticks, and a transcript may end before the case does.
         self._end = end = script.world.clock.tick
-        self._few = sorted({0, min(1, end), *(end * it // _FEW_TICKS for it in range(_FEW_TICKS + 1))})
+        eventful = [tick for tick, events in transcript.events.items() if events][: 4 * _FEW_TICKS]
+        spread = (end * it // _FEW_TICKS for it in range(_FEW_TICKS + 1))
+        self._few = sorted({0, min(1, end), *eventful, *spread})
         self._all = sorted({*self._few, *transcript.events})
         self.true = self._run(Distortion(), self._all)
         self._keys = _told(self.true)
@@ -132,36 +111,87 @@ class _Trials:
         outcomes = [self.true]
         if is_enough(self.true):
             return None
-        first = [it for it in self._all if self._transcript.events.get(it) or it <= _FEW_TICKS]
-        for ticks in (sorted({*self._few, *first[: 3 * _FEW_TICKS]}), self._all):
-            keys, later, left = [*self._keys], list[Distortion](), _MOST_TICKS
-            given = [it for it in self.true.read if it[0] in GIVEN and given_too]
-            chosen = chain.from_iterable(map(self._distortions.ends, given))
-            lasting = self._distortions.lasting(keys, self._end)
-            every = chain(self._distortions.of(self._keys), _growing(later), lasting, _growing(later))
-            for distortion in chain(chosen, map(_after_start, every)):
-                if is_enough(outcome := self._run(distortion, ticks, is_enough)):
-                    return None
-                outcomes.append(outcome)
-                for new in (it for it in _told(outcome) if it not in keys):  # read only when something else is amiss
-                    keys.append(new)
-                    later += (distortion | it for it in self._distortions.ends(new))
-                if (left := left - outcome.ticks) < 0:
-                    break
+        given = [it for it in self.true.read if it[0] in GIVEN and given_too]
+        keys, later = [*self._keys], list[Distortion]()
+        lasting = partial(self._distortions.lasting, keys, self._end)
+        brief = self._distortions.of(self._keys, with_events=self._listens)
+        unlike: dict[str, Distortion] = {}  # by the state that each leaves the script in
+        every = map(self._possible, chain(brief, _growing(later), lasting(), _growing(later)))
+        for distortion in chain(*map(self._distortions.ends, given), every):
+            if is_enough(outcome := self._run(distortion, self._few, is_enough)):
+                return None
+            outcomes.append(outcome)
+            unlike.setdefault(outcome.state, distortion)
+            for new in (it for it in _told(outcome) if it not in keys):  # read only when something else is amiss
+                keys.append(new)
+                later += (distortion | it for it in self._distortions.ends(new))
+        # A script that counts ticks, or looks at chosen ones, needs them all.
+        ends = (self._possible(it) for key in keys for it in self._distortions.ends(key)[:2])
+        for distortion in chain(ends, islice(unlike.values(), _FEW_REPLAYS)) if self._all != self._few else ():
+            if is_enough(outcome := self._run(distortion, self._all, is_enough)):
+                return None
+            outcomes.append(outcome)
         return outcomes
+
+    @property
+    def _listens(self) -> bool:
+        parsed = self._setup.assembly.scripts.parsed[self._script.program]
+        awaits = calls_any(parsed, _LISTENING) or any(it for each in parsed for it in awaited_events(each))
+        return awaits or "on_event" in self._script.hooks
+
+    @cached_property
+    def _silent(self) -> dict[str, str]:
+        """The events of others that it names, and that could not come."""
+        came = {it.name for each in self._transcript.events.values() for it in each}
+        own = set(script_events(self._setup.assembly.scripts.parsed[self._script.program]))
+        named = (it for it in events_named(self._setup, self._script.path) if it not in came and it not in own)
+        return {name: why for name in named if (why := self._why_silent(name))}
+
+    def _possible(self, distortion: Distortion) -> Distortion:
+        """The start stays as it was."""
+
+        def change(distort: Callable[[Value, int, Location], Value], value: Value, tick: int, at: Location) -> Value:
+            return distort(value, tick, at) if tick else value
+
+        def heard(events: Sequence[Event], tick: int) -> Sequence[Event]:
+            assert distortion.events
+            return [it for it in distortion.events(events, tick) if it.name not in self._silent]
+
+        readings = {key: partial(change, it) for key, it in distortion.readings.items()}
+        return Distortion(readings, heard if distortion.events else None, distortion.arrives)
+
+    def _stray_level(self, at: Location) -> str:
+        """One side of its test may be dead, though the other is not."""
+        for it in self._setup.assembly.carried.script_levels.get(self._script.path, ()):
+            low, high = declared_range(self._setup.facts.graph, it.slot)
+            if it.is_written and not it.is_size and not low - 1 <= it.level <= high + 1:
+                info = self._setup.assembly.ports[it.slot].info
+                what = f"the script of {place(at)} compares {info.name} with {in_words(((it.level,) * 2,), info.unit)}"
+                return f"{what}, which it can never be; check the unit and the sign"
+        return ""
 
     def too_few(self, name: str, times: int, at: Location) -> str:
         if not (outcomes := self._search(lambda it: it.raised[name] >= times)):
-            return ""
+            return "" if self.true.raised[name] else self._stray_level(at)
         if not any(it.raised[name] for it in outcomes):
             fix = self._hint(outcomes) or "test a fresh reading on every tick, with < or >"
-            return f"{name} could not come: {place(at)} does not emit it {_TOLD}; {fix}"
+            return f"{name} could not come: {place(at)} does not raise it {_TOLD}; {fix}"
         if all(it.raised[name] == 1 for it in outcomes if not it.is_broken):
             return ""  # it comes by the clock, so its count is a fact about the plan
         what = f"{place(at)} emits {name} at most once {_TOLD}, so its count could not break the limit"
         return f"{what}; let it come again, or limit the count to 0"
 
-    def kept(self, stake: PortStake, is_band: bool, at: Location) -> str:
+    def kept(self, stake: PortStake, is_band: bool, at: Location) -> Iterator[str]:
+        """Nothing if it sets only another prim's port of that name."""
+        slot = self._setup.facts.original(stake.slot)[0]
+        name = self._setup.facts.graph.name(slot)
+        set_ = {it for key in self.true.written if (it := self._written(key)) is not None}
+        if slot in set_ or not any(self._setup.facts.graph.name(it) == name for it in set_):
+            yield self._kept(stake, is_band, at)
+        elif not self._search(lambda it: slot in map(self._written, it.written)):
+            yield ""
+
+    def _kept(self, stake: PortStake, is_band: bool, at: Location) -> str:
         slot, gain, offset = self._setup.facts.original(stake.slot)
         port, extremes = self._setup.assembly.ports[slot], self._setup.facts.observed.extremes
         keys: set[Key] = set()
@@ -181,7 +211,8 @@ class _Trials:
 
         low, high = span(self.true) or (port.initial, port.initial)
         is_alone = min(low, port.initial) <= extremes.low[slot] and extremes.high[slot] <= max(high, port.initial)
-        if not (is_alone and self._keys and (outcomes := self._search(breaks, given_too=True))):
+        is_worked_out = low != high and not self._shows_a_reading(slot, keys)
+        if is_worked_out or not (is_alone and self._keys and (outcomes := self._search(breaks, given_too=True))):
             return ""
         least, most = span(*outcomes) or (low, high)
         if not holds(min(least, port.initial), max(most, port.initial)):
@@ -214,6 +245,8 @@ class _Trials:
         return self._readings.slot(("get", *key[1:]))
 
     def _hint(self, outcomes: Sequence[Replayed]) -> str:
+        for name, why in self._silent.items():
+            return f"it listens for {name}, and {why}"
         tracks = self._transcript.tracks.items()
         early = (key for key in self._keys if all(it.ticks == [0] for (own, _), it in tracks if own == key))
         if key := next(early, None):
@@ -232,11 +265,3 @@ def _told(outcome: Replayed) -> list[Key]:
 def _growing(later: list[Distortion]) -> Iterator[Distortion]:
     while later:
         yield later.pop(0)
-
-
-def _after_start(distortion: Distortion) -> Distortion:
-    def change(distort: Callable[[Value, int, Location], Value], value: Value, tick: int, at: Location) -> Value:
-        return distort(value, tick, at) if tick else value
-
-    readings = {key: partial(change, it) for key, it in distortion.readings.items()}
-    return Distortion(readings, distortion.events, distortion.arrives)

@@ -33,11 +33,11 @@ class Distortions:
         self._numbers = sorted({sign * it for each in self._parsed for it in each.numbers for sign in (1, -1)})
         self._spans = cache(SceneReadings(setup, script, transcript).spans)
 
-    def of(self, read: Sequence[Key]) -> Iterator[Distortion]:
+    def of(self, read: Sequence[Key], *, with_events: bool = True) -> Iterator[Distortion]:
         """The likeliest to tell come first."""
         keys = [it for it in read if it[0] not in MISSING]
         singles = [self.at([key], level) for level in (_high, _low, _zero, _one) for key in keys]
-        events = list(self._of_events())
+        events = list(self._of_events()) if with_events else []
         yield from chain(singles[: 2 * len(keys)], events, singles[2 * len(keys) :])
         yield from (self.at([key], self._wandering(key)) for key in keys)
         for key in (it for it in read if it[0] in MISSING):
@@ -60,8 +60,8 @@ class Distortions:
             yield from (self.at(each, level) for each in (*([it] for it in keys), *[keys] * (len(keys) > 1)))
         yield from islice((self.held(key, it) for it in bands for key in keys), _MOST_PAIRS)
         levels, draw = [-_HUGE, _HUGE] * (1 + len(bands)) + bands, Random(0).choice
-        for _ in range(_MOST_PAIRS if keys[1:] else 0):
-            yield Distortion({key: self.held(key, draw(levels)).readings[key] for key in keys})
+        for drawn in dict.fromkeys(tuple(draw(levels) for _ in keys) for _ in range(_MOST_PAIRS if keys[1:] else 0)):
+            yield Distortion({key: self.held(key, it).readings[key] for key, it in zip(keys, drawn, strict=False)})
 
     def _other_prims(self, name: object, found: Value, *_: object) -> Value:
         """None for those that are there, and one for one that is not."""

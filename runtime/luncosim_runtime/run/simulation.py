@@ -37,11 +37,11 @@ from luncosim_runtime.run.agenda import Agenda
 from luncosim_runtime.run.approaches import motions
 from luncosim_runtime.run.between_samples import courses_of_models, courses_of_scripts, pulse_routes
 from luncosim_runtime.run.inputs import Inputs
-from luncosim_runtime.run.measure_trials import scripts_at_stake
 from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.passed_by import passed_by
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.run.stake_authors import scripts_at_stake
 from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.uncarried import Uncarried
 from luncosim_runtime.run.undriven import pending, undriven, unspent

@@ -1,8 +1,10 @@
 """The clauses that only more of one event, or another value of one port, could break."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.foregone import holds_within, lone_probe, measured_range
 from luncosim_runtime.verification.measures import EventName
@@ -19,16 +21,16 @@ class EventStake(NamedTuple):
 
 
 class PortStake(NamedTuple):
-    probe: MeasureProbe
-    demand: Clause
+    slot: int
+    holds: Callable[[float, float], bool]  # wherever the port lies between two values
 
-    @property
-    def slot(self) -> int:
-        return self.probe.columns[0].slot
 
-    def holds(self, low: float, high: float) -> bool:
-        """Wherever the port lies between those."""
-        return holds_within(self.demand, {self.probe.measure.key: measured_range(self.probe, [((low, high),)])})
+def flag_stake(slot: int) -> PortStake:
+    return PortStake(slot, _stays_down)
+
+
+def _stays_down(_low: float, high: float) -> bool:
+    return high < ACTIVE
 
 
 def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
@@ -37,7 +39,7 @@ def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
     if demand.unbound or not probes:
         return
     if (probe := lone_probe(watch, demand)) and probe.measure.take != "first":
-        yield PortStake(probe, demand)
+        yield PortStake(probe.columns[0].slot, partial(_holds_between, demand, probe))
     elif all(it.measure.take in ("count_of", "occurred") for it in probes):
 
         def holds(probe: MeasureProbe, times: float) -> bool:
@@ -47,3 +49,7 @@ def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
         for it in probes:
             if it.measure.event and holds(it, 0.0) and not holds(it, 1.0 if it.measure.take == "occurred" else _MANY):
                 yield EventStake(it.measure.event, 2 if holds(it, 1.0) else 1)
+
+
+def _holds_between(demand: Clause, probe: MeasureProbe, low: float, high: float) -> bool:
+    return holds_within(demand, {probe.measure.key: measured_range(probe, [((low, high),)])})

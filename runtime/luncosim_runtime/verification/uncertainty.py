@@ -34,12 +34,15 @@ class Shift(Struct, frozen=True):
     by_seeds: float = 0.0  # the part of its uncertainty that other seeds show
 
     @property
+    def only_worsens(self) -> bool:
+        """A count that grows with the ticks, or any value against 0, fails at every shorter step too."""
+        return self.doubles and self.finer < self.plain.margin < 0 and not (self.plain.limit and self.plain.unit)
+
+    @property
     def is_inside(self) -> bool:
         if self.doubles and 0 < self.finer < self.plain.margin:
             return self.finer <= self.moved * _DOUBLINGS
-        if self.doubles and self.finer < self.plain.margin < 0 and not (self.plain.limit and self.plain.unit):
-            return False  # a count that grows with the ticks, or any value against 0, fails at every shorter step
-        return self.uncertainty > 0 and abs(self.plain.margin) <= self.uncertainty
+        return not self.only_worsens and self.uncertainty > 0 and abs(self.plain.margin) <= self.uncertainty
 
 
 def shifts(plain: Detail, finer: Detail) -> dict[str, Shift]:
@@ -83,7 +86,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         return row
     found = shifts(plain.detail, finer.detail)
     # A finer run that gave no verdict may have been cut short, and then its margins are of another span.
-    own = (it.uncertainty for it in found.values() if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
+    bounded = (it for it in found.values() if not it.only_worsens)
+    own = (it.uncertainty for it in bounded if (it.plain.margin, it.plain.unit) == (row.margin, row.unit))
     uncertainty = max(own, default=None) if other.status in ("pass", "fail") else None
     if finer.detail.unseen and not uncertainty:  # two runs that agree say nothing of what lies between their steps
         uncertainty = None

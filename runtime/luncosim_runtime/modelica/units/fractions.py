@@ -9,7 +9,8 @@ from luncosim_runtime.modelica.units.equations import SECONDS, Units, sole_defin
 from luncosim_runtime.modelica.units.levels import value_of
 from luncosim_runtime.modelica.units.measures import DisagreementError
 
-CHARGES = ("soc", "state_of_charge")  # a run in which one goes above 1 is no pass
+CHARGES = ("soc", "state_of_charge")
+FULL = 1.01  # a run in which one goes above this is no pass
 _MOST_LINKS = 12
 
 

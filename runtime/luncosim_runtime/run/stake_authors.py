@@ -1,0 +1,84 @@
+"""The scripts that a measured pass rests on: those that alone raise its event, or set its port."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from luncosim_core.diagnostics import Location
+from luncosim_runtime import rhai
+from luncosim_runtime.policy.events import TASK_EVENTS, script_events
+from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
+from luncosim_runtime.policy.tasks import DRIVING_TASKS
+from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification.measures import EventName
+from luncosim_runtime.verification.stakes import EventStake, PortStake, flag_stake
+
+Stake = EventStake | PortStake
+
+# The events that come of a condition with no `emit`, and the function that takes the condition.
+_FAILURES = {TASK_EVENTS[False]: "check", OBJECTIVE_EVENTS[False]: "objective", MISSION_EVENTS[False]: "objective"}
+
+
+def scripts_at_stake(setup: Setup) -> frozenset[str]:
+    """Those whose transcripts a finer run must keep. One may only pass on the event of another."""
+    pending: list[Stake] = [it for each in setup.monitors.stakes().values() for it in each]
+    found: set[str] = set()
+    for stake in pending:
+        fresh = authors(setup, stake).keys() - found
+        found |= fresh
+        pending += triggers_of(setup, stake)
+        pending += (EventStake(EventName(name), 1) for path in fresh for name in events_named(setup, path))
+    return frozenset(found)
+
+
+def events_named(setup: Setup, path: str) -> Iterator[str]:
+    parsed = next(each for program, each in setup.assembly.scripts.parsed.items() if program.path == path)
+    return iter(sorted({it for each in parsed for it in each.strings if it in setup.assembly.raisable}))
+
+
+def triggers_of(setup: Setup, stake: Stake) -> list[PortStake]:
+    """Of the event prims that raise it."""
+    if isinstance(stake, PortStake):
+        return []
+    return [flag_stake(it.slot) for key, each in setup.facts.triggers.items() for it in each if stake.event.names(*key)]
+
+
+def authors(setup: Setup, stake: Stake) -> dict[str, Location]:
+    """Each with the place where it does so. None if a raiser has no such place."""
+    assembly, scripts = setup.assembly, setup.assembly.scripts.parsed.items()
+    if isinstance(stake, PortStake):
+        slot = setup.facts.original(stake.slot)[0]
+        if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or _acts(setup, slot):
+            return {}
+        name = setup.facts.graph.name(slot).rpartition(":")[2]
+        return {program.path: at for program, parsed in scripts if (at := _call(parsed, "set", 1, name))}
+    name, found = stake.event.name, {}
+    for program, parsed in scripts:
+        if stake.event.source in ("", program.owner) and name in script_events(parsed):
+            conditions = (it.location for each in parsed for it in each.calls if it.name == _FAILURES.get(name))
+            if at := _call(parsed, "emit", 0, name) or next(conditions, None):
+                found[program.path] = at
+            elif name not in _FAILURES or any(it.name in DRIVING_TASKS for each in parsed for it in each.calls):
+                return {}
+    return found
+
+
+def _call(parsed: Sequence[rhai.ParsedScript], function: str, index: int, name: str) -> Location | None:
+    """One that spells the name, or else one that may compute it."""
+    calls = [(argument(it, index), it.location) for each in parsed for it in each.calls if it.name == function]
+    spelt = (at for given, at in calls if isinstance(given, str) and name in (given, given.partition("puts:")[2]))
+    computed = (at for given, at in calls if not isinstance(given, str) and any(name in it.strings for it in parsed))
+    return next(chain(spelt, computed), None)
+
+
+def _acts(setup: Setup, slot: int) -> bool:
+    """Whether it drives a state or a body. It is then a command, and where it saturates is the design's rating."""
+    assembly, graph = setup.assembly, setup.facts.graph
+    stateful = {it.model.program.path for it in assembly.models if it.model.definition.states}
+    reached, waiting = {slot}, list(assembly.flow.steppers)
+    while fed := [it for it in waiting if not reached.isdisjoint(graph.sources_of(it.inputs))]:
+        if any(it.is_physics or it.path in stateful for it in fed):
+            return True
+        reached.update(*(it.outputs for it in fed))
+        waiting = [it for it in waiting if it not in fed]
+    return slot in assembly.physics_slots.values()
