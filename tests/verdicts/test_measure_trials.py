@@ -5,8 +5,8 @@ import re
 from twins import MANIFEST, command, prim, program, write_twin
 
 BOX = """model Box
-  parameter Real C(unit="J/K") = 1; parameter Real G(unit="W/K") = 1; parameter Real Ta(unit="K") = 280;
-  parameter Real P(unit="W") = 50; parameter Real k(unit="1/s") = 1; parameter Real top(unit="K") = 308;
+  parameter Real C(unit="J/K") = 0.2; parameter Real G(unit="W/K") = 1; parameter Real Ta(unit="K") = 280;
+  parameter Real P(unit="W") = 50; parameter Real k(unit="1/s") = 5; parameter Real top(unit="K") = 308;
   input Real q(unit="W") = 0;
   output Real T(unit="K", start=280, fixed=true);
   output Real fill(unit="1", min=0, max=1, start=0.5, fixed=true);
@@ -48,7 +48,7 @@ def check(capsys, folder, *rows):
         requirements += f"requirement <R{at}> r{at} {{ doc /* It is well. */ }} "
         criteria += f"\n  R{at}: {limit.replace('x', f'x{at}')}"
         measures += f"\n  x{at}: {measure}"
-    case = f"case: C\nscene: scene.usda\nuntil: 1\ncriteria:{criteria}\nmeasures:{measures}"
+    case = f"case: C\nscene: scene.usda\nuntil: 0.2\ncriteria:{criteria}\nmeasures:{measures}"
     files |= {"twin.toml": MANIFEST, "r.sysml": f"package P {{ {requirements} }}", "m.verify.yaml": case}
     write_twin(folder, scene, files)
     found = {it["id"]: it for it in command(capsys, "verify", folder, "--all", "--jobs", "1")[1]["requirements"]}
@@ -61,13 +61,14 @@ def check(capsys, folder, *rows):
 
 
 def test_an_alarm_that_never_came_must_have_been_able_to(capsys, tmp_path):
-    watch = "fn task(me) {{ forever(seq([wait_until(|m| {}), wait(0.2), once(|m| {{ ALARM }})])) }}".format
+    watch = "fn task(me) {{ forever(seq([wait_until(|m| {}), wait(0.05), once(|m| {{ ALARM }})])) }}".format
+    timed = "if $T > 350.0 && $fill < 0.2 && $soc > 0.9 { this.t += dt(); } if this.t > 0.17 { ALARM }"
     relay = 'fn on_event(me, e) {{ if e.name == "alarm{}" {{ ALARM }} }}'.format
     check(
         capsys,
         tmp_path,
         row("p0.rhai:2 does not raise it whatever it reads after the start", on_tick("if $hot > 1.0 { ALARM }")),
-        row("pass", on_tick("if $T > 350.0 { this.n += 1; } else { this.n = 0; } if this.n > 20 { ALARM }")),
+        row("pass", on_tick("if $T > 350.0 { this.n += 1; } else { this.n = 0; } if this.n > 5 { ALARM }")),
         row("it listens for alarm0", relay(0)),
         row("pass", relay(1)),
         row("never below absolute zero", on_tick("if $T < -20.0 { ALARM }")),
@@ -79,17 +80,18 @@ def test_an_alarm_that_never_came_must_have_been_able_to(capsys, tmp_path):
         row("could not come", on_tick("if $T > 300.0 { this.n += 1; } if this.n > 6000 { ALARM }")),
         row("could not come", watch("$T < -20.0"), "not x", "{occurred: alarm#}"),
         row("pass", watch("$T > 350.0"), "not x", "{occurred: alarm#}"),
-        row("pass", on_tick("if $T > 350.0 && $T < 360.0 && $fill < 0.2 && elapsed_seconds() > 0.9 { ALARM }")),
+        row("pass", on_tick("if $T > 350.0 && $T < 360.0 && $fill < 0.2 && elapsed_seconds() > 0.18 { ALARM }")),
         row("pass", on_tick("if $T - this.t > 50.0 { ALARM }", "this.t = $T;")),
+        row("pass", on_tick(timed, "this.t = 0.0;")),
         row("at most once", on_tick("if $T > 300.0 && !this.up { this.up = true; ALARM }"), "x <= 3"),
         row("pass", on_tick("if $T > 300.0 && !this.up { ALARM } this.up = $T > 300.0;"), "x <= 3"),
-        row("pass", "fn task(me) { seq([wait(0.5), once(|m| { ALARM })]) }", "x <= 3"),
+        row("pass", "fn task(me) { seq([wait(0.1), once(|m| { ALARM })]) }", "x <= 3"),
         row("fail", on_tick("if $T > 300.0 { ALARM }")),
     )
 
 
 def test_a_task_or_an_objective_that_never_failed_must_have_been_able_to(capsys, tmp_path):
-    task = "fn task(me) {{ seq([wait(0.5), check(|m| {})]) }}".format
+    task = "fn task(me) {{ seq([wait(0.1), check(|m| {})]) }}".format
     mission = 'fn mission(me) {{ [objective("o", #{{done: |m| $T > 305.0, fail: |m| {}}})] }}'.format
     check(
         capsys,

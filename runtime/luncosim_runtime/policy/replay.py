@@ -46,7 +46,7 @@ class Replayed:
     read: dict[Key, set[Use]] = field(default_factory=dict)
     raised: Counter[str] = field(default_factory=Counter)
     written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
-    state: str = ""  # the counters that it ended with
+    counted: int = 0  # the sum of the tick counters and timers that it ended with
     ticks: int = 0
     spoke: int = 0  # the tick of its first verdict
     is_broken: bool = False  # by an error
@@ -66,6 +66,12 @@ def _arrives(arrivals: Mapping[tuple[str, str], Sequence[int]], leg: tuple[str, 
     """When it did in the run, or at once if that is past."""
     ticks = arrivals.get(leg, ())
     return ticks[min(bisect_left(ticks, tick), len(ticks) - 1)] if ticks else math.inf
+
+
+def _as_ticks(value: Value, tick_s: float, most: int) -> int:
+    """0 for a value that no count of ticks, nor sum of `dt()`, could be."""
+    ticks = value if type(value) is int else value / tick_s if type(value) is float else 0
+    return round(ticks) if 0 < ticks <= most + 0.5 and math.isclose(ticks, round(ticks)) else 0
 
 
 class Replay:
@@ -122,7 +128,7 @@ class Replay:
                 break
             if is_enough(outcome):
                 break
-        outcome.state = repr([it for it in self._script.this.values() if type(it) is int])
+        outcome.counted = sum(_as_ticks(it, self._clock.tick_s, outcome.ticks) for it in self._script.this.values())
         return outcome
 
     def _ticks(self) -> Iterator[int]:

@@ -358,9 +358,6 @@ class AssemblyFacts(SceneFacts):
     def range_of(self, slot: int, until: float) -> PortRange:
         return self._ranges(until).of(slot)
 
-    def original(self, slot: int) -> tuple[int, float, float]:
-        return self._ranges(math.inf).original(slot)
-
     def range_while(self, slot: int, flag: int, *, is_up: bool) -> PortRange:
         return self._ranges(math.inf).while_flag(slot, flag, is_up=is_up)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import chain, islice
+from itertools import chain
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_core.readings import Event
@@ -21,12 +21,12 @@ from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.stake_authors import Stake, authors, events_named, triggers_of
+from luncosim_runtime.run.stake_authors import Stake, authors, events_named, original, triggers_of
 from luncosim_runtime.verification.foregone import in_words
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake
 
-_FEW_TICKS, _FEW_REPLAYS = 50, 12
+_FEW_TICKS, _FEW_REPLAYS = 50, 4
 _LISTENING = {"wait_for", "wait_for_from", "act_until_event", "ask", *TIMELINES, *DRIVING_TASKS}
 _NATURAL_ENDS = (0.0, 1.0)
 _TOLD = "whatever it reads after the start"
@@ -115,19 +115,20 @@ class _Trials:
         keys, later = [*self._keys], list[Distortion]()
         lasting = partial(self._distortions.lasting, keys, self._end)
         brief = self._distortions.of(self._keys, with_events=self._listens)
-        unlike: dict[str, Distortion] = {}  # by the state that each leaves the script in
+        counting: dict[int, Distortion] = {}
         every = map(self._possible, chain(brief, _growing(later), lasting(), _growing(later)))
         for distortion in chain(*map(self._distortions.ends, given), every):
             if is_enough(outcome := self._run(distortion, self._few, is_enough)):
                 return None
             outcomes.append(outcome)
-            unlike.setdefault(outcome.state, distortion)
+            counting.setdefault(outcome.counted, distortion)
             for new in (it for it in _told(outcome) if it not in keys):  # read only when something else is amiss
                 keys.append(new)
                 later += (distortion | it for it in self._distortions.ends(new))
         # A script that counts ticks, or looks at chosen ones, needs them all.
+        furthest = (counting[it] for it in sorted(counting, reverse=True)[:_FEW_REPLAYS])
         ends = (self._possible(it) for key in keys for it in self._distortions.ends(key)[:2])
-        for distortion in chain(ends, islice(unlike.values(), _FEW_REPLAYS)) if self._all != self._few else ():
+        for distortion in chain(ends, furthest) if self._all != self._few else ():
             if is_enough(outcome := self._run(distortion, self._all, is_enough)):
                 return None
             outcomes.append(outcome)
@@ -183,7 +184,7 @@ class _Trials:
 
     def kept(self, stake: PortStake, is_band: bool, at: Location) -> Iterator[str]:
         """Nothing if it sets only another prim's port of that name."""
-        slot = self._setup.facts.original(stake.slot)[0]
+        slot = original(self._setup, stake.slot)[0]
         name = self._setup.facts.graph.name(slot)
         set_ = {it for key in self.true.written if (it := self._written(key)) is not None}
         if slot in set_ or not any(self._setup.facts.graph.name(it) == name for it in set_):
@@ -192,7 +193,7 @@ class _Trials:
             yield ""
 
     def _kept(self, stake: PortStake, is_band: bool, at: Location) -> str:
-        slot, gain, offset = self._setup.facts.original(stake.slot)
+        slot, gain, offset = original(self._setup, stake.slot)
         port, extremes = self._setup.assembly.ports[slot], self._setup.facts.observed.extremes
         keys: set[Key] = set()
 

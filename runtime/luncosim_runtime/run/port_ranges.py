@@ -94,18 +94,6 @@ class PortRanges:
         cause = RangeCause(f"{ports[own].info.name} ({place(setters[0][1].at)})", False)
         return PortRange() if found in ((), ANY) else PortRange(found, ANY, cause)
 
-    def original(self, slot: int, depth: int = MOST_STAGES) -> tuple[int, float, float]:
-        """The port that this one only shows, and the gain and the offset of the wires and models between."""
-        made = self._graph.made_of(slot)
-        if len(made.weights) != 1:
-            return slot, 1.0, 0.0
-        ((source, gain),) = made.weights.items()
-        line = output_of(model, self._graph.name(source)).as_line() if (model := self._model(source)) else None
-        if not (depth and line and line[0] in (slots := self._graph.models[source].slots)):
-            return source, gain, made.offset
-        first, by, shift = self.original(slots[line[0]], depth - 1)
-        return first, gain * line[1] * by, made.offset + gain * (line[2] + line[1] * shift)
-
     def _folded(self, slot: int) -> PortRange:
         """Only where it is shown: what else a further model makes of a sine or a phase is that model's design."""
         if not (shown := self._shown(slot)):

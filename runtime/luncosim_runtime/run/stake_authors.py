@@ -47,7 +47,7 @@ def authors(setup: Setup, stake: Stake) -> dict[str, Location]:
     """Each with the place where it does so. None if a raiser has no such place."""
     assembly, scripts = setup.assembly, setup.assembly.scripts.parsed.items()
     if isinstance(stake, PortStake):
-        slot = setup.facts.original(stake.slot)[0]
+        slot = original(setup, stake.slot)[0]
         if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or _acts(setup, slot):
             return {}
         name = setup.facts.graph.name(slot).rpartition(":")[2]
@@ -61,6 +61,12 @@ def authors(setup: Setup, stake: Stake) -> dict[str, Location]:
             elif name not in _FAILURES or any(it.name in DRIVING_TASKS for each in parsed for it in each.calls):
                 return {}
     return found
+
+
+def original(setup: Setup, slot: int) -> tuple[int, float, float]:
+    """The port that this one only shows, and the gain and the offset of the wires and models between."""
+    made = setup.facts.graph.passed_on(slot)
+    return (*next(iter(made.weights.items())), made.offset) if len(made.weights) == 1 else (slot, 1.0, 0.0)
 
 
 def _call(parsed: Sequence[rhai.ParsedScript], function: str, index: int, name: str) -> Location | None:
