@@ -63,14 +63,11 @@ def check(capsys, folder, *rows):
 def test_an_alarm_that_never_came_must_have_been_able_to(capsys, tmp_path):
     watch = "fn task(me) {{ forever(seq([wait_until(|m| {}), wait(0.05), once(|m| {{ ALARM }})])) }}".format
     timed = "if $T > 350.0 && $fill < 0.2 && $soc > 0.9 { this.t += dt(); } if this.t > 0.17 { ALARM }"
-    relay = 'fn on_event(me, e) {{ if e.name == "alarm{}" {{ ALARM }} }}'.format
     check(
         capsys,
         tmp_path,
         row("p0.rhai:2 does not raise it whatever it reads after the start", on_tick("if $hot > 1.0 { ALARM }")),
         row("pass", on_tick("if $T > 350.0 { this.n += 1; } else { this.n = 0; } if this.n > 5 { ALARM }")),
-        row("it listens for alarm0", relay(0)),
-        row("pass", relay(1)),
         row("never below absolute zero", on_tick("if $T < -20.0 { ALARM }")),
         row("with -20 K, which it can never be", on_tick("if $T > 350.0 || $T < -20.0 { ALARM }")),
         row("could not come", on_tick("if $T == 308.0 { ALARM }")),
@@ -87,6 +84,18 @@ def test_an_alarm_that_never_came_must_have_been_able_to(capsys, tmp_path):
         row("pass", on_tick("if $T > 300.0 && !this.up { ALARM } this.up = $T > 300.0;"), "x <= 3"),
         row("pass", "fn task(me) { seq([wait(0.1), once(|m| { ALARM })]) }", "x <= 3"),
         row("fail", on_tick("if $T > 300.0 { ALARM }")),
+    )
+
+
+def test_a_relay_is_as_silent_as_what_it_listens_for(capsys, tmp_path):
+    relay = 'fn on_event(me, e) {{ if e.name == "alarm{}" {{ ALARM }} }}'.format
+    check(
+        capsys,
+        tmp_path,
+        row("could not come", on_tick("if $hot > 1.0 { ALARM }")),
+        row("pass", on_tick("if $T > 350.0 { ALARM }")),
+        row("it listens for alarm0", relay(0)),
+        row("pass", relay(1)),
     )
 
 

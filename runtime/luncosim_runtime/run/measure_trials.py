@@ -106,7 +106,9 @@ class _Trials:
     ) -> Replayed:
         return Replay(self._script, self._transcript, "", distortion).over(ticks, is_enough)
 
-    def _search(self, is_enough: Callable[[Replayed], bool], *, given_too: bool = False) -> list[Replayed] | None:
+    def _search(
+        self, is_enough: Callable[[Replayed], bool], *, given_too: bool = False, briefly: bool = False
+    ) -> list[Replayed] | None:
         """None if some replay was enough. Each is first tried on few ticks, which serves most monitors."""
         outcomes = [self.true]
         if is_enough(self.true):
@@ -128,7 +130,7 @@ class _Trials:
         # A script that counts ticks, or looks at chosen ones, needs them all.
         furthest = (counting[it] for it in sorted(counting, reverse=True)[:_FEW_REPLAYS])
         ends = (self._possible(it) for key in keys for it in self._distortions.ends(key)[:2])
-        for distortion in chain(ends, furthest) if self._all != self._few else ():
+        for distortion in chain(ends, furthest) if self._all != self._few and not briefly else ():
             if is_enough(outcome := self._run(distortion, self._all, is_enough)):
                 return None
             outcomes.append(outcome)
@@ -189,7 +191,7 @@ class _Trials:
         set_ = {it for key in self.true.written if (it := self._written(key)) is not None}
         if slot in set_ or not any(self._setup.facts.graph.name(it) == name for it in set_):
             yield self._kept(stake, is_band, at)
-        elif not self._search(lambda it: slot in map(self._written, it.written)):
+        elif not self._search(lambda it: slot in map(self._written, it.written), briefly=True):
             yield ""
 
     def _kept(self, stake: PortStake, is_band: bool, at: Location) -> str:
