@@ -80,9 +80,12 @@ def test_an_alarm_that_never_came_must_have_been_able_to(capsys, tmp_path):
         row("pass", on_tick("if $T > 350.0 && $T < 360.0 && $fill < 0.2 && elapsed_seconds() > 0.18 { ALARM }")),
         row("pass", on_tick("if $T - this.t > 50.0 { ALARM }", "this.t = $T;")),
         row("pass", on_tick(timed, "this.t = 0.0;")),
+        row("pass", on_tick("let c = $T - 273.15; if c > 60.0 && c < 62.0 { ALARM }")),
         row("at most once", on_tick("if $T > 300.0 && !this.up { this.up = true; ALARM }"), "x <= 3"),
         row("pass", on_tick("if $T > 300.0 && !this.up { ALARM } this.up = $T > 300.0;"), "x <= 3"),
         row("pass", "fn task(me) { seq([wait(0.1), once(|m| { ALARM })]) }", "x <= 3"),
+        row("pass", on_tick("if $T > 300.0 && !this.up { this.up = true; ALARM }"), "x >= 1 and x <= 3"),
+        row("could not come", "fn on_stop(me) { if $T > 350.0 { ALARM } }"),
         row("fail", on_tick("if $T > 300.0 { ALARM }")),
     )
 

@@ -106,9 +106,9 @@ class Replay:
         def is_enough(outcome: Replayed) -> bool:
             return bool(outcome.said) and self._clock.tick >= settled and ("FAIL" in outcome.said or not to_end)
 
-        return self.over(self._ticks(), is_enough)
+        return self.over(self._ticks(), is_enough, stops=not self._transcript.has_spoken)
 
-    def over(self, ticks: Iterable[int], is_enough: Callable[[Replayed], bool]) -> Replayed:
+    def over(self, ticks: Iterable[int], is_enough: Callable[[Replayed], bool], *, stops: bool = False) -> Replayed:
         world, outcome, change = self._world, self._outcome, self._distortion.events
         for tick in ticks:
             self._clock.tick, outcome.ticks = tick, outcome.ticks + 1
@@ -120,7 +120,7 @@ class Replay:
             )
             try:
                 self._script.tick()
-                if tick >= self._transcript.end and not self._transcript.has_spoken:
+                if stops and tick >= self._transcript.end:
                     self._script.stop()
                     break
             except FaultError:

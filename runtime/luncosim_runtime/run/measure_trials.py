@@ -127,9 +127,10 @@ class _Trials:
             for new in (it for it in _told(outcome) if it not in keys):  # read only when something else is amiss
                 keys.append(new)
                 later += (distortion | it for it in self._distortions.ends(new))
-        # A script that counts ticks, or looks at chosen ones, needs them all.
+        # A script that counts ticks, or looks at chosen ones, needs them all. So does a narrow band.
         furthest = (counting[it] for it in sorted(counting, reverse=True)[:_FEW_REPLAYS])
-        ends = (self._possible(it) for key in keys for it in self._distortions.ends(key)[:2])
+        own = ((*self._distortions.ends(key)[:2], *self._distortions.ramps(key, self._end)) for key in keys)
+        ends = map(self._possible, chain.from_iterable(own))
         for distortion in chain(ends, furthest) if self._all != self._few and not briefly else ():
             if is_enough(outcome := self._run(distortion, self._all, is_enough)):
                 return None
@@ -182,7 +183,7 @@ class _Trials:
         if all(it.raised[name] == 1 for it in outcomes if not it.is_broken):
             return ""  # it comes by the clock, so its count is a fact about the plan
         what = f"{place(at)} emits {name} at most once {_TOLD}, so its count could not break the limit"
-        return f"{what}; let it come again, or limit the count to 0"
+        return f"{what}; let it come again, or limit the count to 1"
 
     def kept(self, stake: PortStake, is_band: bool, at: Location) -> Iterator[str]:
         """Nothing if it sets only another prim's port of that name."""

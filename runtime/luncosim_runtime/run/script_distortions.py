@@ -31,7 +31,8 @@ class Distortions:
         self._setup, self._script, self._transcript, self._channel = setup, script, transcript, channel
         self._parsed = setup.assembly.scripts.parsed[script.program]
         self._numbers = sorted({sign * it for each in self._parsed for it in each.numbers for sign in (1, -1)})
-        self._spans = cache(SceneReadings(setup, script, transcript).spans)
+        self._readings = SceneReadings(setup, script, transcript)
+        self._spans = cache(self._readings.spans)
 
     def of(self, read: Sequence[Key], *, with_events: bool = True) -> Iterator[Distortion]:
         """The likeliest to tell come first."""
@@ -58,10 +59,23 @@ class Distortions:
         for rounds, sign in product((2, 5, 20), (1, -1)):
             level = partial(_swinging, max(1, end // (2 * rounds)), sign)
             yield from (self.at(each, level) for each in (*([it] for it in keys), *[keys] * (len(keys) > 1)))
+        bands += (sum(it) / 2 for key in keys for it in pairwise(self._levels(key)))
         yield from islice((self.held(key, it) for it in bands for key in keys), _MOST_PAIRS)
         levels, draw = [-_HUGE, _HUGE] * (1 + len(bands)) + bands, Random(0).choice
         for drawn in dict.fromkeys(tuple(draw(levels) for _ in keys) for _ in range(_MOST_PAIRS if keys[1:] else 0)):
             yield Distortion({key: self.held(key, it).readings[key] for key, it in zip(keys, drawn, strict=False)})
+
+    def ramps(self, key: Key, end: int) -> list[Distortion]:
+        """Up and down from 0, through any band that the script's numbers and the true readings can make."""
+        tracks = (it for (own, _), it in self._transcript.tracks.items() if own == key)
+        first = (abs(it) for track in tracks for it in floats_of(track.answers[0][0]))
+        reach = 2 * (max(first, default=0.0) + max(self._numbers, default=1.0))
+        return [self.at([key], partial(_ramp, sign * reach / max(end, 1))) for sign in (1, -1)]
+
+    def _levels(self, key: Key) -> list[float]:
+        """In the port's own unit, where the script converts it."""
+        slot = self._readings.slot(key)
+        return [] if slot is None else sorted({it.level for it in self._readings.levels(slot)})
 
     def _other_prims(self, name: object, found: Value, *_: object) -> Value:
         """None for those that are there, and one for one that is not."""
@@ -118,6 +132,10 @@ def _high(tick: int, part: int) -> float:
 
 def _low(tick: int, part: int) -> float:
     return -_high(tick, part)
+
+
+def _ramp(slope: float, tick: int, _part: int) -> float:
+    return slope * tick
 
 
 def _swinging(ticks: int, sign: int, tick: int, _part: int) -> float:

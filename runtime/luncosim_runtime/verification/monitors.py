@@ -120,8 +120,8 @@ class Monitors:
             for requirement in judge.checks:
                 bodies = (it.body for each in requirement.walk() for it in judge.checks[each] if not it.fixed)
                 if requirement.credited:
-                    watches = (it for it in bodies if isinstance(it, ClauseWatch))
-                    found[judge.case.name, requirement.credited] += (it for each in watches for it in stakes_of(each))
+                    watches = [it for it in bodies if isinstance(it, ClauseWatch)]
+                    found[judge.case.name, requirement.credited] += stakes_of(watches)
         return found
 
     def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Tightest]]:

@@ -1,6 +1,6 @@
 """The clauses that only more of one event, or another value of one port, could break."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _MANY = 1e9
 class EventStake(NamedTuple):
     event: EventName
     # How often it must be able to come. A dwell that spaces it out is the design's own, so twice answers any limit.
+    # So is a latch, where the limit asks for one.
     times: int
 
 
@@ -33,7 +34,14 @@ def _stays_down(_low: float, high: float) -> bool:
     return high < ACTIVE
 
 
-def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
+def stakes_of(watches: Sequence[ClauseWatch]) -> list[EventStake | PortStake]:
+    """Of one requirement. A ceiling on a count that has a floor too is the idle side of a band."""
+    found = [it for watch in watches for it in _stakes_of(watch)]
+    wanted = {it.event for it in found if isinstance(it, EventStake) and not it.times}
+    return [it for it in found if isinstance(it, PortStake) or it.event not in wanted]
+
+
+def _stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
     demand = Clause((), watch.clause.options)
     probes = [it for it in watch.probes if it.measure.key in demand.measures]
     if demand.unbound or not probes:
@@ -47,8 +55,10 @@ def stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
             return holds_within(demand, {key: ((count, count),) for key, count in counts})
 
         for it in probes:
-            if it.measure.event and holds(it, 0.0) and not holds(it, 1.0 if it.measure.take == "occurred" else _MANY):
-                yield EventStake(it.measure.event, 2 if holds(it, 1.0) else 1)
+            if it.measure.event and not holds(it, 0.0):
+                yield EventStake(it.measure.event, 0)
+            elif it.measure.event and not holds(it, 1.0 if it.measure.take == "occurred" else _MANY):
+                yield EventStake(it.measure.event, 2 if holds(it, 2.0) else 1)
 
 
 def _holds_between(demand: Clause, probe: MeasureProbe, low: float, high: float) -> bool:
