@@ -28,6 +28,7 @@ from luncosim_runtime.verification.stakes import EventStake, PortStake
 
 _FEW_TICKS, _FEW_REPLAYS = 50, 4
 _LISTENING = {"wait_for", "wait_for_from", "act_until_event", "ask", *TIMELINES, *DRIVING_TASKS}
+_NO_FLOOR = -273.15  # a number that is too low on every scale only marks a value as unset
 _NATURAL_ENDS = (0.0, 1.0)
 _TOLD = "whatever it reads after the start"
 
@@ -168,7 +169,7 @@ class _Trials:
         """One side of its test may be dead, though the other is not."""
         for it in self._setup.assembly.carried.script_levels.get(self._script.path, ()):
             low, high = declared_range(self._setup.facts.graph, it.slot)
-            if it.is_written and not it.is_size and not low - 1 <= it.level <= high + 1:
+            if it.is_written and not it.is_size and it.level > _NO_FLOOR and not low - 1 <= it.level <= high + 1:
                 info = self._setup.assembly.ports[it.slot].info
                 what = f"the script of {place(at)} compares {info.name} with {in_words(((it.level,) * 2,), info.unit)}"
                 return f"{what}, which it can never be; check the unit and the sign"
