@@ -18,9 +18,9 @@ from luncosim_core.diagnostics import Diagnostic, error
 from luncosim_core.unit_slips import LABEL, with_labels
 from luncosim_core.units import DECIBEL_ZEROS, Rotation, Unit, has_levels, is_logarithmic
 from luncosim_runtime.modelica.units import terms as t
-from luncosim_runtime.modelica.units.decibels import check_references
+from luncosim_runtime.modelica.units.decibels import WATTS, check_references
 from luncosim_runtime.modelica.units.factors import missing_factor, without_gravity
-from luncosim_runtime.modelica.units.levels import beside_level
+from luncosim_runtime.modelica.units.levels import beside_level, check_rescaling
 from luncosim_runtime.modelica.units.measures import (
     DisagreementError,
     Measure,
@@ -54,7 +54,6 @@ _PURE, _SECOND = Unit("1", ()), Unit("s", (("time", 1.0),))
 _ICE_POINT = 273.15
 _SHARE = 0.5  # stands for an input with no unit, which is no conversion
 _DECIBELS = (("decibels", 1.0),)
-_WATTS = (("length", 2.0), ("mass", 1.0), ("time", -3.0))
 SECONDS = t.Variable("", "s", "function")
 
 
@@ -179,7 +178,8 @@ class Units:
             self.of(right if _is_lag(left, right) else left)
         else:
             self._added([(left, False), (right, True)], is_closed=True)
-            check_references(left, right, self._definitions)
+            check_references(left, right, self._definitions, self._products)
+            check_rescaling(left, right, self.of)
             check_natural_frequency(left, right, self.of, self._products)
             check_prefix(left, right, self.of)
             match left:
@@ -402,7 +402,7 @@ def _check_quantity(part: Product, whole: Measure) -> None:
     """Only a number makes one quantity of another. What a label means is not known, so a 1 does not convert it."""
     own = part.measure.unit.dimension
     is_labelled = any(name.startswith(LABEL) for name, _ in own) and {*part.numbers, *part.gains} == {1}
-    if own == _DECIBELS and whole.unit.dimension == _WATTS and tidy(part).text in DECIBEL_ZEROS:
+    if own == _DECIBELS and whole.unit.dimension == WATTS and tidy(part).text in DECIBEL_ZEROS:
         raise DisagreementError("no factor converts decibels to a power; 10^(x / 10) does")
     if own and own != whole.unit.dimension and not part.measure.is_time and (is_labelled or not part.is_open):
         sum_of([whole, part.measure], is_closed=False)

@@ -15,6 +15,7 @@ from luncosim_runtime.modelica.units.products import Powers, Product, tidy
 _RATE, _SPEED = (("time", -1.0),), (("length", 1.0), ("time", -1.0))
 _STORES = ((("current", 1.0), ("time", 1.0)), (("length", 2.0), ("mass", 1.0), ("time", -2.0)))  # charge and energy
 _OF_TIMES = (3600, 86400, 3.6e6)
+_OF_SPANS = (24, 60, 1440, 3600, 86400)
 _OF_ANGLES = (180 / math.pi, 30 / math.pi)
 _MAY_BE_GAINS = (3.6, math.tau, 10, 24, 60, 100, 1e3, 1e5, 1e6, 1e9)
 _MOST_NUMBERS = 10
@@ -105,6 +106,10 @@ def _surplus(numbers: Sequence[float], factors: Powers, wanted: Unit, need: floa
                 known.append(math.tau)
             case [(unit, 1)] if unit.text == "%":
                 known.append(100)
+    elif not any(it.rotation for it in units) and any(math.isclose(max(need, 1 / need), it) for it in _OF_SPANS):
+        spare = math.prod(map(abs, numbers)) / need  # one step too many, as in hours / 3600 / 24
+        if any(math.isclose(spare, it if need > 1 else 1 / it) for it in (24, 60)):
+            return spare
     return next(_among(numbers, known, need), None)
 
 
