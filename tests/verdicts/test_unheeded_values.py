@@ -65,12 +65,16 @@ def test_a_fall_past_a_drawn_ground_shows_no_shock(tmp_path, drawn, why):
     says(tmp_path, why, scene, "s.x <= 20 [m/s**2]", "port: /B.acceleration_y, abs: true")
 
 
-@pytest.mark.parametrize(("source", "why"), [("Ground", "another body raised"), ("B", ""), ("Other", "")])
+@pytest.mark.parametrize(("source", "why"), [("Ground", "another body raised"), ("B", ""), ("Other", "another body")])
 def test_a_touchdown_must_be_the_measured_bodys(tmp_path, source, why):
     lines = 'token lunco:event:name = "down"', f"float inputs:trigger.connect = </{source}.outputs:contact>"
     bodies = box("B", at=(0, 1, 0)), box("Other", at=(4, 0.55, 0))
     scene = world(ground(), *bodies, prim("LunCoEvent", "E", *lines))
     says(tmp_path, why, scene, "s.x <= 2 [m/s]", "port: /B.speed, take: last, to: down")
+    if source == "Other":
+        (meant := tmp_path / "meant").mkdir()
+        own = world(ground(), bodies[0], box("Other", prim("LunCoEvent", "E", *lines), at=(4, 0.55, 0)))
+        says(meant, "", own, "s.x <= 2 [m/s]", "port: /B.speed, take: last, to: down@/Other")
     measure = {"landingSpeed": "port: /B.speed, take: last, to: down"}
     (named := tmp_path / "named").mkdir()
     twin = judged_twin(named, scene, {}, "s.landingSpeed <= 2 [m/s]", measure, 2, "attribute landingSpeed;")

@@ -20,7 +20,7 @@ approaches   bodies that were still on their way to a contact
 passed_by    stations that a vehicle left with a figure unheeded
 undriven     ports that a script never drove
 traction     vehicles that did not drive as told
-wheel_tracks the zones that raycast wheels roll through
+passages, sweeps what went into a solid or a zone that it cannot meet; the geometry of that
 spins        bodies that turn too far in a tick for what is fixed to them
 uncarried    what an output did between two exchanges, which its wire never carried
 locks        the motions that joints rule out

@@ -1,17 +1,14 @@
-"""A body that was still on its way to a solid when a case ended, or went through it, so that its shock is not known."""
+"""A body that was still on its way to a solid when a case ended, so that its shock is not known."""
 
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
-from luncosim_runtime.environment.solids import span_in
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.run.port_graph import PortGraph
-from luncosim_runtime.scene.mechanics import Pose, Shape
-from luncosim_runtime.scene.vectors import WORLD, ZERO, minus, plus, scaled
+from luncosim_runtime.scene.vectors import ZERO
 
 _CLOSING = 1e-3  # m/s
 
@@ -55,25 +52,3 @@ def approach(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Se
             what = f"{prim} had touched nothing, and was still closing on {other.path} when the case ended"
             return f"{what}, which it cannot touch, since {barrier}" if barrier else what
     return ""
-
-
-def passage(graph: PortGraph, prim: str, mechanism: Collection[str], ending: Sequence[Motion]) -> str:
-    """A solid that it cannot touch, and that lies across the line from its start to its end."""
-    mission = graph.assembly.mission
-    moves = {it.body: np.subtract(it.position, mission.entities[it.body].pose.position) for it in ending}
-    for place, body, other, barrier in graph.touching.passages(prim, mechanism):
-        is_endless = other.shape.kind == "terrain" or (other.shape.kind == "plane" and mission.mechanics.central)
-        if barrier and not is_endless:
-            x, y, z = np.subtract(moves.get(body, ZERO), moves.get(other.body, ZERO)).tolist()
-            if 0 < span_in(_smooth(other.shape), place, (x, y, z))[0] < 1:
-                return f"{prim} went through {other.path}, since {barrier}; let the two collide"
-    return ""
-
-
-def _smooth(shape: Shape) -> Shape:
-    """Itself, or the box around it."""
-    if not shape.points:
-        return replace(shape, kind="box") if shape.kind == "cone" else shape
-    (a, b, c), (x, y, z) = np.min(shape.points, axis=0) - 1e-6, np.max(shape.points, axis=0) + 1e-6
-    half = scaled(minus((x, y, z), (a, b, c)), 0.5)
-    return Shape("box", Pose(plus((a, b, c), half), WORLD.axes), half)

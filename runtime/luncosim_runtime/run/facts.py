@@ -83,6 +83,8 @@ def _defaults(placed: Placed, wired: Collection[int]) -> Iterator[tuple[str, tup
 
 
 class AssemblyFacts(SceneFacts):
+    origins: Origins
+
     def __init__(
         self,
         assembly: Assembly,
@@ -207,14 +209,30 @@ class AssemblyFacts(SceneFacts):
     def movers(self, name: EventName) -> list[int]:
         return [self._assembly.physics_slots[body, "out", "speed"] for body in sorted(self._moving(name))]
 
+    def _touchers(self, name: EventName) -> set[str]:
+        """The zones or the bodies whose touch raises it."""
+        if name.name in zone_events(""):
+            return {name.source} if name.source else self._moving(name)
+        return {it.path for it in self._zones(name)}
+
+    def touchers(self, measured: Iterable[int], events: Iterable[EventName]) -> frozenset[str]:
+        """The prims whose touch or shock may bear on a check."""
+        names = [*events, *map(EventName, self.heard.intersection([COLLISION]))]
+        triggers = (it.slot for each in self.triggers.values() for it in each)
+        felt = self.origins.feeling([*measured, *triggers, *self.graph.named])
+        return frozenset(felt).union(*map(self._touchers, names))
+
+    def uncounted(self, name: EventName, end: float) -> str:
+        return self.observed.passages.first(self._touchers(name), end, inner=False) if name.name == COLLISION else ""
+
     def untouched(self, name: EventName, end: float) -> str:
-        touching, crossed = self.graph.touching, self.observed.tracks.crossed
+        touching = self.graph.touching
         if name.name in zone_events("") and (why := touching.why_no_collision(name.source, self.observed.parted(end))):
             return f"{name} could not come: {why}"
-        for zone in (it.path for it in self._zones(name) if it.path in crossed and name.name.startswith("enter:")):
-            if (tick := crossed[zone][0]) <= end:
-                what = f"{crossed[zone][1]} rolled into {zone} at {tick * self._tick_s:.4g} s"
-                return f"{what}, and a raycast wheel raises no event; make the zone tall enough to meet the hull"
+        if not is_touch(name.name) and (why := self.origins.unentered(end, event=name.name)):
+            return why
+        if not name.name.startswith("exit:") and (why := self.observed.passages.first(self._touchers(name), end)):
+            return why
         mechanics = self._assembly.mission.mechanics
         bodies, owned = self._moving(name), {it.path: it.bodies for it in mechanics.vehicles if it.wheels}
         for path in (it.path for it in mechanics.followers if name.name in zone_events("") and it.path in bodies):
@@ -227,6 +245,8 @@ class AssemblyFacts(SceneFacts):
         return ""
 
     def follows(self, name: str) -> str:
+        if name.startswith("exit:") or name == zone_events("")[1]:
+            return zone_events(name.partition(":")[2])[0]
         return ACQUIRED if name == LOST else ""
 
     def is_polled(self, name: str, source: str) -> bool:

@@ -10,6 +10,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.scene.mechanics import Body, Joint, Mechanics, Vector
 
 _HAIR = 1e-6
+_PLACES = ("altitude", "ground_altitude", "latitude", "longitude")
 _ABOUT = {"pitch": 0, "yaw": 1, "roll": 2}
 
 
@@ -56,7 +57,7 @@ class Locks:
 
 def _ways(joint: Joint) -> Iterator[_Way]:
     frame = joint.frames[0]
-    free = [(it.angular, it.axis) for it in joint.freedoms if it.low < it.high]
+    free = sorted((it.angular, it.axis) for it in joint.freedoms if it.low < it.high)
     for angular, axis in [(True, 0), (True, 1), (True, 2)] if joint.kind == "spherical" else free:
         yield _Way(angular, np.array(frame.axes[axis]), frame.position)
 
@@ -74,9 +75,15 @@ def _is_locked(body: Body, ways: list[_Way], port: str) -> bool:
             )
         is_one_axis = all(_is_along(it.axis, turns[0].axis) for it in turns)
         return family == "angvel" and axis is not None and is_one_axis and abs(turns[0].axis @ axis) < _HAIR
-    points = np.array([(0.0, 0.0, 0.0), body.centre_of_mass]) @ body.pose.axes + body.pose.position
-    if len(turns) == 1 and _is_along(points - turns[0].point, turns[0].axis) and not slides:
+    # A position is of the body's origin, and the other motions are of its centre of mass.
+    origin, centre = np.array([(0.0, 0.0, 0.0), body.centre_of_mass]) @ body.pose.axes + body.pose.position
+    is_of_origin, is_rate = family == "position" or port in _PLACES, family == "velocity" or port == "speed"
+    points = np.array([origin] if is_of_origin else [centre] if is_rate else [origin, centre])
+    while ways and ways[-1].angular and _is_along(points - ways[-1].point, ways[-1].axis):
+        ways = ways[:-1]  # a last turn about that very point does not move it
+    if not ways:
         return True
+    turns = [it for it in ways if it.angular]
     if axis is None:
         return False
     return all(_is_along(it.axis, axis) for it in turns) and all(abs(it.axis @ axis) < _HAIR for it in slides)

@@ -17,6 +17,7 @@ from luncosim_runtime.run.approaches import Motion
 from luncosim_runtime.run.excursions import Excursions
 from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.headway import Headway
+from luncosim_runtime.run.passages import Passages
 from luncosim_runtime.run.passed_by import PassedBy
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.run.spins import Spins
@@ -24,7 +25,6 @@ from luncosim_runtime.run.traction import Traction
 from luncosim_runtime.run.unarrived import Unarrived
 from luncosim_runtime.run.undriven import Undriven
 from luncosim_runtime.run.unended import Unended
-from luncosim_runtime.run.wheel_tracks import WheelTracks
 
 
 class CaseEnd(Struct, frozen=True):
@@ -41,7 +41,7 @@ class CaseEnd(Struct, frozen=True):
 
 
 class Observed:
-    SAVED = ("ends", "broken", "tractions", "tracks", "excursions", "extremes", "spins")
+    SAVED = ("ends", "broken", "tractions", "passages", "excursions", "extremes", "spins")
 
     def __init__(self, graph: PortGraph) -> None:
         assembly = graph.assembly
@@ -55,9 +55,9 @@ class Observed:
         mechanics = assembly.mission.mechanics
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]
         self.tractions += [Headway(assembly, it) for it in mechanics.followers]
-        self.tracks = WheelTracks(assembly)
         self.excursions = Excursions(assembly)
         self.extremes = Extremes(assembly)
+        self.passages = Passages(graph, self.extremes)
         self.detached: Callable[[], dict[str, int]] = dict  # the tick at which each joint was
         self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s

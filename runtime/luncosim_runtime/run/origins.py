@@ -7,12 +7,13 @@ from functools import cached_property
 from luncosim_runtime.environment.obstacles import is_buried
 from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.policy.events import tested_zones, zone_events
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.access import Access
 from luncosim_runtime.preflight.sums import adds
 from luncosim_runtime.rhai.syntax import nodes
-from luncosim_runtime.run.approaches import approach, passage
+from luncosim_runtime.run.approaches import approach
 from luncosim_runtime.run.caps import POSITIONS, Caps
 from luncosim_runtime.run.extremes import COMMANDS, FEW
 from luncosim_runtime.run.locks import Locks
@@ -23,9 +24,12 @@ from luncosim_runtime.run.unheeded import Unheeded
 from luncosim_runtime.run.unwired import are_alike
 from luncosim_runtime.scene.groups import Groups
 from luncosim_runtime.scene.mechanics import Joint
+from luncosim_runtime.verification.causes import COLLISION
+from luncosim_runtime.verification.facts import Look
 from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
+_RELAY_S = 1.0
 _STEADY = 0.01  # m: how far a fixed joint may give
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
@@ -147,21 +151,56 @@ class Origins(Caps):
             or self._capped(own)
         ):
             return why
-        for _, prim, mechanism in self._shocks(slots):
-            if why := passage(graph, prim, mechanism, self._observed.at(until).motions):
-                return why
+        if why := self._observed.passages.first({it[1] for it in self._shocks(slots)}, until, inner=False):
+            return why
+        if why := next(filter(None, (self._unfelt(it, since, until) for it in sorted(own))), ""):
+            return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
         seen = set(readers)
         for path, read, remembers, start in readers:
             start = 0.0 if remembers else start
+            if why := self.unheard(path, until):
+                return why
             for slot in sorted(read):
                 why = self._describer.placeholder([slot]) or self._parted(slot, until) or self._left_behind(slot, until)
-                if why := why or self._missed(path, slot, read | own, start, until):
+                if why := why or self._missed(path, slot, read | own, start, until) or self._unfelt(slot, start, until):
                     return why
                 fresh = [(*it, start) for it in self._readers(slot) if (*it, start) not in seen]
                 seen.update(fresh)
                 readers += fresh
+        return ""
+
+    def feeling(self, slots: Iterable[int]) -> set[str]:
+        """The prims whose contact or acceleration leads to those."""
+        graph, ports = self._graph, self._ports
+        own = graph.of_bodies.intersection(self._behind(slots))
+        return {ports[it].info.prim for it in own if graph.name(it) in CONTACTS or ports[it].info.unit == "m/s2"}
+
+    def _unfelt(self, slot: int, since: float, until: float) -> str:
+        """Of a port of contact that showed no touch. A value at an event is read just before the touch."""
+        if slot not in self._graph.of_bodies or self._graph.name(slot) not in CONTACTS:
+            return ""
+        prim, passages = self._ports[slot].info.prim, self._observed.passages
+        if (touched := passages.first_touch(prim)) > until + 2:
+            return passages.first([prim], until)
+        return passages.first([prim], until, since, inner=False) if touched < since else ""
+
+    def unheard(self, script: str, until: float) -> str:
+        """Of a script that listens for collisions: one that could raise no event."""
+        if not any(path == script and COLLISION in texts for path, texts, _ in self._scripts):
+            return ""
+        passages, bodies = self._observed.passages, [it.path for it in self._mechanics.bodies]
+        return passages.first(bodies, until, inner=all(passages.first_touch(it) > until for it in bodies))
+
+    def unentered(self, end: float, *, event: str = "", script: str = "") -> str:
+        """Of that script, or one that names that event: a zone whose exit alone it awaits, and that nothing was in."""
+        parsed = {it.path: own for it, own in self._assembly.scripts.parsed.items()}
+        for path, texts, _ in (it for it in self._scripts if it[0] == script or event in it[1] - {""}):
+            heard = texts.union(name for it in parsed[path] for names, _ in tested_zones(it) for name in names)
+            for enter, leave in (zone_events(it.zone) for it in self._mechanics.colliders if it.zone):
+                if leave in heard and enter not in heard and self._observed.extremes.entered.get(enter, math.inf) > end:
+                    return f"{path} awaits {leave}, which could not come, since {enter} never did"
         return ""
 
     def _missed(self, reader: str, slot: int, taken: Collection[int], since: float, until: float) -> str:
@@ -210,9 +249,30 @@ class Origins(Caps):
         sources = self._graph.of_bodies.intersection(self._behind(slots))
         return next(filter(None, self._unheeded.doubts(sources, self._locks())), "") if sources else ""
 
-    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float, *, is_asked: bool) -> str:
-        sources = self._graph.sources_of(slots)
-        return self._unheeded.foreign_contact(sources, self._behind(triggers), end, is_asked=is_asked)
+    def foreign_contact(self, look: Look, end: float) -> str:
+        """A body's motion at an event that only another body's touch raised."""
+        graph, (name, *_), then = self._graph, look.events, min(end, look.last + 2)  # it is read just before the touch
+        sources, felt = graph.sources_of(look.slots), self._behind(look.triggers)
+        owner, own = (
+            self._assembly.mission.entities.get(name.source),
+            {it for slot in sources for it in graph.mechanisms.get(slot, ())},
+        )
+        is_at_event = look.is_at_event and not (owner and owner.body and owner.body not in own)  # unless it says whose
+        if is_at_event and name.name == COLLISION:
+            felt = [slot for (_, _, port), slot in self._assembly.physics_slots.items() if port == "contact"]
+        elif is_at_event and not felt:  # a script may pass on a touch that it has just read
+            read = self._behind(slot for _, texts, slots in self._scripts if name.name in texts for slot in slots)
+            since = look.last - _RELAY_S / self._assembly.mission.tick_s
+            felt = [it for it in read if self.was_zero(it, since)]
+        is_asked = look.is_of_impact or (is_at_event and self._is_landing(sources, end))
+        return self._unheeded.foreign_contact(sources, felt, then, is_asked=is_asked)
+
+    def _is_landing(self, sources: Collection[int], end: float) -> bool:
+        """Whether they are the speed of a body whose own touch came by the case's end, or was still to come."""
+        contacts, motions = self._contacts(sources, self._graph.is_speed), self._observed.at(end).motions
+        return any(
+            self._unheeded.has_touched(its, end) or approach(self._graph, it, its, motions) for _, it, its in contacts
+        )
 
     def _capped(self, sources: Collection[int]) -> str:
         """A cap brakes a body with no force that the design has."""

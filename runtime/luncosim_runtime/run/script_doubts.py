@@ -10,9 +10,9 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.verification.facts import Reliance
+from luncosim_runtime.verification.facts import Look, Reliance
 from luncosim_runtime.verification.numerals import unit_of
-from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_idle, why_unprovoked
+from luncosim_runtime.verification.port_doubts import Basis, look_doubts, port_doubts, why_idle, why_unprovoked
 from luncosim_runtime.verification.scene_values import scripted_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
 from luncosim_runtime.verification.stated import Stated, stated_in
@@ -108,6 +108,8 @@ def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:
         yield from foregone_checks(parsed)
         for at in unmade_checks(parsed[0], {at for script, at in grounds.checked if script == program.path}):
             yield f"the check at {place(at)} was never made; see that the run reaches it, or remove it"
+        origins = setup.facts.origins
+        yield from filter(None, (origins.unheard(program.path, tick), origins.unentered(tick, script=program.path)))
         yield from filter(None, _of_ports(setup, grounds, program.path, tick))
 
 

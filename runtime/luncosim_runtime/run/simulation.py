@@ -144,8 +144,17 @@ class Simulation:
         if mission.mechanics.central and setup.launch.refinement == 1 and self._workload(1).calls >= WORTH_BURSTS:
             agenda = Agenda(self.world, self.scripts, self.queued)
             self.master.bursts = Bursts(clock, table, self.master.tape, partial(self._routine, agenda))
-        self.master.tape.consumers += [*(it.feed for it in observed.tractions), observed.tracks.feed]
+        self.master.tape.consumers += [it.feed for it in observed.tractions]
         self.master.tape.consumers += [observed.excursions.feed, observed.extremes.feed, self.uncarried.feed]
+        if setup.cases:
+            events = (
+                name for case in setup.cases if isinstance(case, Case) for it in case.measures for name in it.events
+            )
+            observed.passages.watched = facts.touchers(setup.monitors.slots, events)
+            self.master.tape.consumers.append(observed.passages.feed)
+            if terrain := self.world.terrain:
+                surface = terrain.surface
+                observed.passages.over_terrain = lambda *point: surface.headroom(*point) or surface.gap(*point)
         self.overshoots = Overshoots(setup.monitors.slots, self.world.lateness)
         if setup.launch.refinement > 1 and self.scripts:
             self.master.tape.consumers.append(self.overshoots.feed)

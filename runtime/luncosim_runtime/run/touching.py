@@ -29,11 +29,25 @@ class Touching:
         """Where each shape of a body or a collider starts, its body, a solid of another mechanism, and any barrier."""
         for own, other in (it for it in self._pairs(prim) if it[1].body not in mechanism):
             yield own.shape.pose.position, own.body, other, self._barrier(own, other, None)
-        is_held = any("" in it.bodies and any(body in mechanism for body in it.bodies) for it in self._mechanics.joints)
-        is_wheeled = any(prim in it.bodies for it in self._mechanics.vehicles if it.wheels)
-        if not (is_held or is_wheeled or any(it.body in (prim, *mechanism) for it in self._solids)):
+        if self.is_bare(prim, mechanism):
             for body, other in product((it for it in self._mechanics.bodies if it.path == prim), self._solids):
                 yield body.pose.position, prim, other, f"{prim} has no collider"
+
+    def is_bare(self, prim: str, mechanism: Collection[str]) -> bool:
+        """Whether no shape, wheel or joint to the world keeps it out of things."""
+        is_held = any("" in it.bodies and any(body in mechanism for body in it.bodies) for it in self._mechanics.joints)
+        is_wheeled = any(prim in it.bodies for it in self._mechanics.vehicles if it.wheels)
+        return not (is_held or is_wheeled or any(it.body in (prim, *mechanism) for it in self._solids))
+
+    def barred(self, prims: Collection[str]) -> Iterator[tuple[Collider, Collider, str]]:
+        """Each shape of a body with each solid or zone that it cannot meet, and why, where one is of those prims."""
+        every = self._mechanics.colliders
+        asked = [it for it in every if it.path in prims or it.body in prims]
+        for one in (it for it in self._solids if it.body):
+            for other in every if one.path in prims or one.body in prims else asked:
+                is_new = one.body != other.body and (not other.body or one.path < other.path)
+                if is_new and (why := self._barrier(one, other, ())):
+                    yield one, other, why
 
     def why_untouchable(self, prim: str, parted: Collection[str] | None = None) -> str:
         """What keeps a body or a collider from all others. `parted` has the joints that did; by default any may."""

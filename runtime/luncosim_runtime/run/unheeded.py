@@ -154,15 +154,16 @@ class Unheeded:
     ) -> str:
         """An event that only another body raised, where their own touch could have, or `is_asked` about."""
         graph, own = self._graph, self._mechanism(sources)
-        if not (sources and all(map(graph.is_of_motion, sources))) or self._has_touched(own, end):
+        if not (sources and all(map(graph.is_of_motion, sources))) or self.has_touched(own, end):
             return ""
         touched = {self._prim(it) for it in triggers if it in graph.of_bodies and graph.name(it) in CONTACTS}
         entities = self._assembly.mission.entities
         is_meant = is_asked or any(entities[it].body in own or not entities[it].body for it in touched)
-        if not (is_meant and self._has_touched(touched, end)):
+        if not (is_meant and self.has_touched(touched, end)):
             return ""
         body = self._prim(min(sources))
-        return f"{body} had touched nothing, so another body raised its event; give it an event of its own"
+        fix = "give it an event of its own, or name the other body as the event's source"
+        return f"{body} had touched nothing, so another body raised its event; {fix}"
 
     def unsolid_ground(self, prim: str, mechanism: Collection[str], end: float) -> str:
         """For a body's acceleration that never changed, in a scene where it had nothing to meet."""
@@ -171,14 +172,14 @@ class Unheeded:
         if slot is None or not (end and solids and any(mechanics.gravity)) or any(not it.body for it in solids):
             return ""
         ends = self._extremes.low[slot], self._extremes.high[slot]
-        if not np.allclose(ends, (mechanics.gravity[1], 0), atol=1e-6) or self._has_touched(mechanism, end):
+        if not np.allclose(ends, (mechanics.gravity[1], 0), atol=1e-6) or self.has_touched(mechanism, end):
             return ""
         shapes = {it.path for it in mechanics.colliders}
         drawn = (it for it in self._assembly.mission.entities.values() if it.type in _GROUNDS and not it.body)
         ground = next((it.path for it in drawn if it.path not in shapes), "")
         return ground and f"{prim} only fell freely, and {ground} has no PhysicsCollisionAPI to stop it"
 
-    def _has_touched(self, prims: Collection[str], end: float) -> bool:
+    def has_touched(self, prims: Collection[str], end: float) -> bool:
         slots = (self._slots.get((prim, "out", name)) for prim in prims for name in CONTACTS)
         return any(not self._extremes.is_zero(it, end) for it in slots if it is not None)
 

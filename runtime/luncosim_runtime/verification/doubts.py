@@ -10,13 +10,13 @@ from luncosim_core.diagnostics import Diagnostic, warning
 from luncosim_core.units import parse_unit
 from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.verification.blocks import Block
-from luncosim_runtime.verification.facts import Limit, Trigger
+from luncosim_runtime.verification.facts import Limit, Look, Trigger
 from luncosim_runtime.verification.foregone import Foregone
 from luncosim_runtime.verification.limits import bound_of, sets_one_against_another
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.misreadings import Misreadings
 from luncosim_runtime.verification.plan import Case
-from luncosim_runtime.verification.port_doubts import Basis, Look, look_doubts, port_doubts, why_unprovoked
+from luncosim_runtime.verification.port_doubts import Basis, look_doubts, port_doubts, why_unprovoked
 from luncosim_runtime.verification.ports import Ports, valued
 from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
@@ -179,7 +179,9 @@ class Doubts:
             last = min(end, series.last_read(probe))
             since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
             triggers = [it.slot for name in measure.events for it in self._triggers(name)]
-            looks.append(Look([*probe.slots], measure.events, since, last, valued(probe, end, time), triggers))
+            edge = {"first": measure.window.start, "last": measure.window.stop}.get(measure.take)
+            when = since, last, valued(probe, end, time)
+            looks.append(Look([*probe.slots], measure.events, *when, triggers, isinstance(edge, EventName)))
         return looks
 
     def _basis(self, probes: Sequence[MeasureProbe]) -> Basis:
@@ -257,7 +259,9 @@ class Doubts:
         return [name for probe in probes if (name := probe.measure.event) and name not in self._came]
 
     def _untouched(self, probes: Sequence[MeasureProbe], end: float) -> str:
-        return next(filter(None, (self._ports.facts.untouched(it, end) for it in self._absent_events(probes))), "")
+        facts, names = self._ports.facts, (it.measure.event for it in probes if it.measure.event)
+        whys = (facts.uncounted(it, end) if it in self._came else facts.untouched(it, end) for it in names)
+        return next(filter(None, whys), "")
 
     def _shared_trigger(self, probes: Sequence[MeasureProbe]) -> str:
         for measure in (probe.measure for probe in probes if probe.measure.take == "duration"):

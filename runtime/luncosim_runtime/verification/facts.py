@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -147,6 +148,19 @@ class Carried(Struct, frozen=True):
     part: str  # one of those
 
 
+class Look(NamedTuple):
+    """Ports and events, and the first and the last tick at which they counted."""
+
+    slots: Sequence[int]
+    events: Sequence[EventName]
+    since: float
+    last: float
+    valued: tuple[Sequence[int], float]  # the ports whose values decided, and the tick by which all were read
+    triggers: Sequence[int] = ()  # of those events
+    is_at_event: bool = False  # they are read at an event alone
+    is_of_impact: bool = False  # by the requirement's words
+
+
 class SceneOrigins:
     """Why the values of some ports came from nowhere. With no scene behind them, each is what was measured."""
 
@@ -186,8 +200,8 @@ class SceneOrigins:
         """The value of the scene behind them that physics could not honour."""
         return ""
 
-    def foreign_contact(self, slots: Iterable[int], triggers: Iterable[int], end: float, *, is_asked: bool) -> str:
-        """The body that they are of, if only another raised those triggers, and its own touch could or `is_asked`."""
+    def foreign_contact(self, look: Look, end: float) -> str:
+        """The body that it reads, if only another's touch raised its event, and the body's own was meant."""
         return ""
 
     def caps(self, slot: int) -> list[Cap]:
@@ -351,6 +365,10 @@ class SceneFacts:
     def movers(self, name: EventName) -> list[int]:
         """For a zone's or a collision's event, the speed of each body that could raise it."""
         return []
+
+    def uncounted(self, name: EventName, end: float) -> str:
+        """Why an event that came should have come more often, or sooner."""
+        return ""
 
     def untouched(self, name: EventName, end: float) -> str:
         """Why it shows nothing that a zone's or a collision's event had not come by that tick."""

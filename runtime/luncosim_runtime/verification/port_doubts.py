@@ -3,20 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from luncosim_runtime.verification.facts import SceneFacts
-from luncosim_runtime.verification.measures import EventName
-
-
-class Look(NamedTuple):
-    """Ports and events, and the first and the last tick at which they counted."""
-
-    slots: Sequence[int]
-    events: Sequence[EventName]
-    since: float
-    last: float
-    valued: tuple[Sequence[int], float]  # the ports whose values decided, and the tick by which all were read
-    triggers: Sequence[int] = ()  # of those events
-    is_of_impact: bool = False  # by the requirement's words
+from luncosim_runtime.verification.facts import Look, SceneFacts
 
 
 class Basis(NamedTuple):
@@ -43,8 +30,8 @@ def look_doubts(facts: SceneFacts, looks: Sequence[Look], end: float, *, peaks: 
         yield facts.invalid(it.slots, it.events, it.last) or facts.fallen(it.slots, it.last, end)
     for it in looks:
         yield facts.origins.void({*it.slots, *it.triggers}, it.events, it.since, it.last)
-        if it.triggers and len(set(it.events)) == 1:  # a value at an event is read just before the touch
-            yield facts.origins.foreign_contact(it.slots, it.triggers, min(end, it.last + 2), is_asked=it.is_of_impact)
+        if len(set(it.events)) == 1:
+            yield facts.origins.foreign_contact(it, end)
 
 
 def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:

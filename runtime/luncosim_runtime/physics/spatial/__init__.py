@@ -11,5 +11,6 @@ feelers, footing          the parts that meet terrain; the ground under each
 breaking, rays            overloaded joints; rays against the solids
 state, native_state       the state that outlasts a model; what is saved of MuJoCo's own
 engine                    the Engine protocol
+gaps                      how far apart two shapes are, outside any scene
 flight, clearance, flying steps of free bodies; whether any could touch; the engine that chooses between the two
 """

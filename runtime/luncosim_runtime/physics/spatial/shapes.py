@@ -47,7 +47,7 @@ def add_colliders(
         if collider.body:
             kind = _KINEMATIC if mechanics.bodies[body].kinematic else _DYNAMIC
         skins = list(_skins(collider, kind, has_soft))
-        for form in _forms(spec, collider.shape, collider.path):
+        for form in forms(spec, collider.shape, collider.path):
             form["pos"] = form["pos"] - origins[body]
             geoms += [(shells[key].add_geom(density=0, **skin, **form), collider) for skin in skins]
     apart: list[tuple[int | str, int | str]] = [(side, side + 1) for side in range(0, len(sides), 2)]
@@ -95,7 +95,7 @@ def welded_overlaps(mj: Any, view: Any) -> Iterator[tuple[int, int]]:
                 yield one, other
 
 
-def _forms(spec: Any, shape: Shape, name: str) -> Iterator[dict[str, Any]]:
+def forms(spec: Any, shape: Shape, name: str) -> Iterator[dict[str, Any]]:
     x, y, z = shape.half_size
     placed = {"pos": shape.pose.position, "quat": quaternion_of(shape.pose.axes)}
     match shape.kind:
