@@ -4,7 +4,7 @@ No step is short enough for every pulse, so two runs can miss the same one and a
 period, what it would have missed. A margin that depends on that then moves.
 
 | In the last period | The reader is given |
-| A source left the span of its two samples | The furthest value |
+| A source left the span of its two samples | The furthest value; in a lasting swing, now and then the other side |
 | Its sources turned at different times, or one on a steep ramp | Their values at one instant, in the midst of that |
 | A source jumped, and one had in the period before | The value between the two jumps |
 | A source only jumped | Its mean, so that what a model adds up does not depend on where the samples fell |
@@ -80,7 +80,8 @@ class _Stretch:
             above, below = self.high - np.maximum(self.start, now), np.minimum(self.start, now) - self.low
             is_pulse = np.fmax(above, below) > 0
             self._note_swings(np.fmax(above, below))
-            shown = np.where(is_pulse, np.where(above > below, self.high, self.low), now)
+            is_lessers_turn = (np.fmin(above, below) > 0) & (self._streaks % _SWINGS == 2)
+            shown = np.where(is_pulse, np.where((above > below) != is_lessers_turn, self.high, self.low), now)
             for at, value in self._of_turns(now, is_pulse, averaged):
                 shown[at] = value
             missed = ((self.readings[at], shown[at] - now[at]) for at in np.flatnonzero(shown != now).tolist())

@@ -27,6 +27,7 @@ class Tracing(Struct, frozen=True):
 
     slots: frozenset[int]
     keep: Callable[[Trace], None]  # with arrays that are not reused; from `step` if the period is over one tick
+    only_read: frozenset[int] = frozenset()  # of those, the ones that are wanted just for what their readers miss
 
 
 ACTIVE = 0.5  # from here up, a port that is read as a flag is true

@@ -5,6 +5,7 @@ gravity            what probes feel under central gravity
 almanac            the ephemeris, for many times at once
 spots              where a prim is, in the scene and in the sky
 solids, obstacles  whether a ray meets a shape; the shapes that cast shadows and cut links
+glimpses           in a finer run, what a line of sight passed between two looks
 landscape          what the terrain hides from a point
 discs              how much of the Sun or the Earth shows
 sunlight, probes   where the light points; what each probe sees

@@ -49,9 +49,14 @@ class Obstacles:
     def __bool__(self) -> bool:
         return bool(self._still or self._moving)
 
+    def sets(self, but: frozenset[str]) -> list[tuple[str, Solids, Transform]]:
+        """The static solids and each body's, with the frame that they are in now."""
+        sets = [("", self._fixed, WORLD)] if self._fixed and "" not in but else []
+        return sets + [(body, its, carrier.frame()) for body, carrier, its in self._moving if body not in but]
+
     def stop(self, start: Vector, way: Vector, reach: float, but: frozenset[str] = frozenset()) -> bool:
         """Whether any lies along a ray, leaving out those of some bodies."""
-        start = plus(start, UP, _CLEARANCE)
+        start = lifted(start)
         if reach >= SKYWARD:  # rounded, so that a slow sky asks the same question many times
             start, way, reach = _rounded(start, _START_STEP), unit(_rounded(way, _WAY_STEP)), SKYWARD
         if self._still and "" not in but and self._still(start, way, reach):
@@ -86,12 +91,9 @@ class Obstacles:
         def find() -> tuple[bool, bool | None]:
             line = Line(start, plus(start, unit(way), SKYWARD))
             stops = self.always_stop(sweep, line, line, steps * _CONE_STEP, but)
-            sets = [(self._fixed, WORLD)] if self._fixed else []
-            sets += [(its, carrier.frame()) for _, carrier, its in self._moving]
-            lifted = plus(start, UP, _CLEARANCE)
             rises = all(
-                its.rises_from_planes(frame.inside(lifted), into(frame.axes, unit(way)), steps * _CONE_STEP)
-                for its, frame in sets
+                its.rises_from_planes(frame.inside(lifted(start)), into(frame.axes, unit(way)), steps * _CONE_STEP)
+                for _, its, frame in self.sets(frozenset())
             )
             return stops is not None, stops if stops or rises else None
 
@@ -101,15 +103,18 @@ class Obstacles:
         self, sweep: Sweep, before: Line, now: Line, turn: float, but: frozenset[str] = frozenset()
     ) -> bool | None:
         """As `stop`, all through a stride in which the line also turns by up to that angle. None if it may change."""
-        sets = [(self._fixed, WORLD, WORLD)] if self._fixed and "" not in but else []
-        sets += [(its, sweep.frames[body], carrier.frame()) for body, carrier, its in self._moving if body not in but]
         answers = set()
-        for solids, old, new in sets:
-            start, end = (new.inside(plus(it, UP, _CLEARANCE)) for it in now)
+        for body, solids, new in self.sets(but):
+            old = sweep.frames[body] if body else WORLD
+            start, end = (new.inside(lifted(it)) for it in now)
             near, far = (math.dist(old.inside(a), new.inside(b)) for a, b in zip(before, now, strict=True))
             if reach := math.dist(start, end):
                 answers.add(solids.always_stops(start, unit(minus(end, start)), reach, near, far + turn * reach))
         return True if True in answers else None if None in answers else False
+
+
+def lifted(point: Vector) -> Vector:
+    return plus(point, UP, _CLEARANCE)
 
 
 def static(parts: Iterable[Collider | Occluder], enclosing: bool = False, hollow: Collection[Shape] = ()) -> Obstacles:

@@ -15,6 +15,7 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.routines import Routine
 from luncosim_runtime.cosim.strider import Periodic, Stride, Strider
 from luncosim_runtime.cosim.traces import Tracing
+from luncosim_runtime.environment.glimpses import Glimpses
 from luncosim_runtime.environment.gravity import Gravimeters
 from luncosim_runtime.environment.landscape import landscape_of
 from luncosim_runtime.environment.obstacles import Obstacles, ground, housings, shading
@@ -36,7 +37,7 @@ _STRIDES_IN_A_PART = 5  # of a long tick, which is looked at each time that the 
 
 
 class Environment(Strider):
-    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open", "_calm")
+    SAVED = ("_sunlight", "_light", "_probes", "links", "_sweep_every", "_was_open", "_calm", "_glimpses")
     period = 1
 
     def __init__(
@@ -59,8 +60,9 @@ class Environment(Strider):
         is_lit = bool(found.light or found.placements)
         shades = Obstacles(shading(mission) if is_lit and found.probes else (), carrier_of, True, housings(mission))
         landscape = landscape_of(found) if found.probes or found.radios or found.wifi else None
+        self._glimpses = glimpses = Glimpses() if mission.refinement > 1 else None
         self._probes = [
-            SkyProbe(mission, table, slots, sky, self.spot_of(path), shades, landscape)
+            SkyProbe(mission, table, slots, sky, self.spot_of(path), shades, landscape, glimpses)
             for path in found.probes
             if is_lit
         ]
@@ -78,7 +80,8 @@ class Environment(Strider):
             cutting = [Obstacles(ground(mission), carrier_of), Obstacles(found.occluders, carrier_of, enclosing=True)]
         radios = partial(Radios, spot_of=self.spot_of, sky=sky, obstacles=cutting, landscape=landscape)
         self.wifi = radios(found.wifi, is_round=mission.is_round)
-        self.links = RadioLinks(mission, table, slots, bus, radios(found.radios, is_round=mission.is_round))
+        linked = radios(found.radios, is_round=mission.is_round, glimpses=glimpses)
+        self.links = RadioLinks(mission, table, slots, bus, linked)
         self._has_links = len(found.radios) > 1
         self._look_every = self._sweep_every = ticks_in_period(mission, LOOK_EVERY_S)
         longest_s = _MOST_TURN / sky.fastest_turn(_swift(found)) / mission.refinement
@@ -202,7 +205,10 @@ class Environment(Strider):
 
     def _look_back(self, before: Values | None, ticks: float, has_probes: bool, has_links: bool) -> bool:
         """Looks, and says whether all was steady since those values, if any. `end` keeps the look or undoes it."""
-        self._before = [(it, dict(vars(it))) for it in (self, self.links, self._sunlight, *self._probes) if it]
+        parts = self, self.links, self._sunlight, self._glimpses, *self._probes
+        self._before = [(it, dict(vars(it))) for it in parts if it]
+        if self._glimpses:
+            self._glimpses.is_showing = before is None
         up, sweep = self.links.up, None if before is None else self._sweep_since(before, ticks)
         seen = self._update_probes(looks=True, sweep=sweep) if has_probes else {}
         paths = self.links.sweep() if has_links else []
@@ -226,6 +232,8 @@ class Environment(Strider):
         for part, attributes in () if is_taken else self._before:
             vars(part).update(attributes)
         self._before = []
+        if self._glimpses:
+            self._glimpses.is_showing = True
 
     def close(self) -> None:
         pass

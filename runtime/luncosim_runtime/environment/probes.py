@@ -5,6 +5,7 @@ from struct import Struct
 
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import Disc, clear_part, disc_of, share_above, uneclipsed
+from luncosim_runtime.environment.glimpses import Glimpses
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles, unshading
 from luncosim_runtime.environment.sky import Sky
@@ -71,13 +72,14 @@ class SkyProbe:
         spot: Spot,
         obstacles: Obstacles,
         landscape: Landscape | None,
+        glimpses: Glimpses | None,
     ) -> None:
         path = spot.path
         self._spot = spot
         self.is_carried = spot.carrier is not None
         self._sky = sky
         self._cells = table.cells
-        self._obstacles, self._landscape = obstacles, landscape
+        self._obstacles, self._landscape, self._glimpses = obstacles, landscape, glimpses
         self._is_round = mission.is_round
         self._has_weight = any(mission.mechanics.gravity)
         self._mounts = slots[path, "out", "sun_mount_x"] * table.cells.itemsize
@@ -213,13 +215,15 @@ class SkyProbe:
             return 0.0
         if not (self._spot.is_in_scene and self._obstacles):
             return share_above(low)
+        sight = self._spot.path + name, [self._obstacles], position, disc.way, SKYWARD, ignored
+        passed = self._glimpses and self._glimpses.passed(*sight)
         if sweep and (stops := self._obstacles.all_stop(sweep, position, disc.way, disc.radius, ignored)) is not None:
             return 0.0 if stops else share_above(low)
         upward = unit(cross(cross(disc.way, up), disc.way))
 
         def is_hidden(height: float) -> bool:
             way = turned(disc.way, upward, height * disc.radius)
-            return self._obstacles.stop(position, way, SKYWARD, ignored)
+            return passed(way) if passed else self._obstacles.stop(position, way, SKYWARD, ignored)
 
         low, high = clear_part(low, high, is_hidden)
         return share_above(low) - share_above(high)

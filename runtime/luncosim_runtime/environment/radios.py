@@ -10,6 +10,7 @@ from typing import NamedTuple
 from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.discs import disc_of
+from luncosim_runtime.environment.glimpses import Glimpses
 from luncosim_runtime.environment.landscape import Eye, Landscape
 from luncosim_runtime.environment.obstacles import SKYWARD, STATIC, Obstacles
 from luncosim_runtime.environment.ports import ACQUIRED, LOST, link_port, link_source
@@ -59,7 +60,9 @@ class Radios:
         landscape: Landscape | None,
         *,
         is_round: bool,
+        glimpses: Glimpses | None = None,
     ) -> None:
+        self._glimpses = glimpses
         self.radios = radios
         self._spots = [spot_of(radio.path) for radio in radios]
         self._sky = sky
@@ -233,7 +236,7 @@ class Radios:
                 _accepts(a, b, length, elevations[0])
                 and _accepts(b, a, length, elevations[1])
                 and (is_flat or not self._is_behind_a_globe(a, b))
-                and not self._is_obstructed(*near, length)
+                and not self._is_obstructed(*near, length, f"{first} {second}")
                 and not self._is_behind_terrain(a, b)
             )
             yield Path((first, second), is_up, length, elevations, (a, b))
@@ -268,10 +271,14 @@ class Radios:
         except NoGroundError as problem:
             raise (a if a.eye else b).spot.fault(problem) from None
 
-    def _is_obstructed(self, end: _End, way: Vector, length: float) -> bool:
+    def _is_obstructed(self, end: _End, way: Vector, length: float, link: str) -> bool:
         """What is fixed in the scene, such as an endless plane, does not follow the Moon's curve up to an orbit."""
         but = STATIC if end.is_aloft and self._is_round else frozenset()
-        return end.spot.is_in_scene and any(its.stop(end.position, unit(way), length, but) for its in self._obstacles)
+        if not end.spot.is_in_scene:
+            return False
+        line = end.position, unit(way), length, but
+        passed = self._glimpses and self._glimpses.passed(link, self._obstacles, *line)
+        return passed(unit(way)) if passed else any(its.stop(*line) for its in self._obstacles)
 
 
 def _mask_edge(least: float, _distance: float) -> float:

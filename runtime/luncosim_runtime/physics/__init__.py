@@ -11,6 +11,9 @@ gravity, harmonics   what a free body feels near the round, turning Moon; a grav
 whereabouts          bodies' places on the round Moon; the fault of one that leaves the region where the scene holds
 allocation, bounded  a second participant, which shares a force and a torque among thrusters; its solver
 terrain              rays against the terrain, and the bodies that it cannot carry
+ray_sweeps           what a moving ray passes over between two substeps
+read_rays            the same between two ticks of a finer run, for the models and scripts that read it
+blocked_rays         the rays that have hit only their own mechanism
 vehicles/            wheels, motors and drive mixing, on any engine
 planar/, spatial/    the pymunk engine; the MuJoCo engine
 """

@@ -16,15 +16,17 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.routines import Action, RequireSame, Routine
 from luncosim_runtime.cosim.strider import Stride, Strider
 from luncosim_runtime.cosim.traces import UNTRACED, Tracing
+from luncosim_runtime.physics.blocked_rays import BlockedRays
 from luncosim_runtime.physics.contact_ports import ContactPorts
 from luncosim_runtime.physics.engine import Engine, Flier, Relocating, Touch
 from luncosim_runtime.physics.formulas import MASS_PORTS, formulas_for
 from luncosim_runtime.physics.ports import INERTIAS, axes
+from luncosim_runtime.physics.read_rays import ReadRay
 from luncosim_runtime.physics.sleep import Sleep
 from luncosim_runtime.physics.symbols import Slots
 from luncosim_runtime.physics.tracer import Tracer
 from luncosim_runtime.physics.vehicles.drivetrains import Drivetrains
-from luncosim_runtime.physics.watched import watched_of
+from luncosim_runtime.physics.watched import RAY_PORTS, watched_of
 from luncosim_runtime.physics.whereabouts import GroundAltitudes, Sinking, stray_fault
 from luncosim_runtime.scene.mechanics import Body, Mechanics
 from luncosim_runtime.terrain.ground import Ground
@@ -34,10 +36,10 @@ _SERVO_PORTS = {"revolute": "angle", "prismatic": "displacement"}
 _MASS_FLOORS = [-math.inf if name in axes("com") else 0.0 for name in MASS_PORTS]
 _DIRECTIONS: tuple[Direction, ...] = ("in", "out")
 _RAY_ENDS = Struct("6d")
-_RAY_PORTS = Struct("9d")  # they have consecutive slots, in the order of the port table
+_RAY_READING = Struct("9d")  # they have consecutive slots, in the order of the port table
 _SAVED = (
     *("engine", "_drivetrains", "_applied_masses", "_applied_rows", "_masses_changed", "_contact_ports", "_tracer"),
-    *("is_held", "_sleep"),
+    *("is_held", "_sleep", "blocked_rays", "_read_rays"),
 )
 
 # By tick, what the samples do not show: a joint detached, a port was first written, or the bodies slept or woke.
@@ -111,6 +113,7 @@ class Physics(Strider):
             (index, mount.limit, ends.data, slots[mount.path, "out", "ray_distance"] * table.values.itemsize)
             for (index, mount), ends in zip(rays, self._sensing.results["rays"].reshape(-1, 6), strict=True)
         ]
+        self.blocked_rays = BlockedRays(mechanics, engine, (index for index, _ in rays))
         joints = list(enumerate(mechanics.joints))
         self.joints = {joint.path: index for index, joint in joints}
         self._struts = [
@@ -134,7 +137,10 @@ class Physics(Strider):
         self._undriven = {*self._servo_inputs, *(slot for _, slots in self._steered for slot in slots)}
         self._undriven.update(slot for _, _, slot, _ in self._derived_moments)
         self._servos: list[tuple[int, int]] = []
-        watched = watched_of(formulas, tracing.slots)
+        of_rays = {at: tracing.slots & {slots[it.path, "out", name] for name in RAY_PORTS} for at, it in rays}
+        read = {at: own for at, own in of_rays.items() if own and own <= tracing.only_read}
+        self._read_rays = [ReadRay(at, formulas, engine, table.values, clock, tracing) for at in read]
+        watched = watched_of(formulas, tracing.slots.difference(*read.values()))
         self._tracer = Tracer(watched, engine, table.values, clock, tracing, workload) if watched else None
         self.inputs = [slot for (_, direction, _), slot in slots.items() if direction == "in"]
         self._followed = [*self._servo_inputs, *(slot for _, own in self._steered for slot in own)]
@@ -152,8 +158,7 @@ class Physics(Strider):
         self._scale_moments()
         self._apply_masses()
         self._stepped[0] = 1
-        if self._tracer:
-            self._tracer.start()
+        self._start_traces()
 
     def step(self, tick: int) -> None:
         if self.is_held:
@@ -214,6 +219,8 @@ class Physics(Strider):
             self._publish_masses()
         if self._tracer:
             self._tracer.publish(self._contact_ports.of_wheels)
+        for ray in self._read_rays:
+            ray.publish()
         if engine.touches:
             for touch in engine.touches:
                 self._on_touch(touch)
@@ -257,8 +264,7 @@ class Physics(Strider):
         self.is_held = False
         self._sleep.wake()
         self._sense()
-        if self._tracer:
-            self._tracer.start()
+        self._start_traces()
 
     def repeat(self, interventions: Interventions, tick: int) -> None:
         """Sleeping and waking come again by themselves."""
@@ -284,6 +290,12 @@ class Physics(Strider):
     def close(self) -> None:
         pass
 
+    def _start_traces(self) -> None:
+        if self._tracer:
+            self._tracer.start()
+        for ray in self._read_rays:
+            ray.start()
+
     def _is_flying(self) -> bool:
         return isinstance(self.engine, Flier) and self.engine.is_flying
 
@@ -303,12 +315,14 @@ class Physics(Strider):
         for mount, reach, ends, offset in self._rays:
             x, y, z, far_x, far_y, far_z = _RAY_ENDS.unpack(ends)
             cells, time = self._table.cells, self._clock.tick * self._clock.tick_s
+            if mount in self.blocked_rays.followed:
+                self.blocked_rays.look(mount, (x, y, z), (far_x, far_y, far_z), self._clock.tick)
             if hit := self.engine.cast(mount, (x, y, z), (far_x, far_y, far_z)):
                 share, (out_x, out_y, out_z) = hit
                 x, y, z = x + share * (far_x - x), y + share * (far_y - y), z + share * (far_z - z)
-                _RAY_PORTS.pack_into(cells, offset, share * reach, 1.0, x, y, z, out_x, out_y, out_z, time)
+                _RAY_READING.pack_into(cells, offset, share * reach, 1.0, x, y, z, out_x, out_y, out_z, time)
             else:
-                _RAY_PORTS.pack_into(cells, offset, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, time)
+                _RAY_READING.pack_into(cells, offset, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, time)
 
     def _scale_moments(self) -> None:
         """A moment that comes from the shapes follows the mass, until something writes it."""

@@ -1,7 +1,7 @@
 """Traces the watched outputs through the substeps of each tick in which a line between two samples would mislead."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.cosim.routines import Require, Routine
 from luncosim_runtime.cosim.traces import Trace, Tracing
 from luncosim_runtime.physics.engine import Engine
+from luncosim_runtime.physics.ray_sweeps import RaySweeps
 from luncosim_runtime.physics.substeps import APART, EVEN, FEW_SUBSTEPS, SubstepLog
 from luncosim_runtime.physics.watched import RAY_WIDTH, Watched
 
@@ -19,7 +20,7 @@ from luncosim_runtime.physics.watched import RAY_WIDTH, Watched
 class Tracer:
     """Its tables have a column for each of `Watched.slots`, and a row for the tick's start and each substep's end."""
 
-    SAVED = ("_screened",)
+    SAVED = ("_screened", "_aims")
 
     def __init__(
         self, watched: Watched, engine: Engine, values: Values, clock: Clock, tracing: Tracing, workload: Workload
@@ -34,6 +35,8 @@ class Tracer:
         self._state = engine.state.copy()
         self._motion = Kernel(watched.motion, values, self._state)
         self._aiming = Kernel(watched.aiming, values, engine.state)
+        self._sweeps = RaySweeps(watched.mechanics, engine) if watched.rays else None
+        self._aims: list[Values] = []  # the rays and the poses, at the tick's start and after each substep
         count = len(watched.slots)
         self._screened = np.zeros(1 + 2 * count)
         self._stretches = [slice(0, 1), slice(1, 1 + count), slice(1 + count, None)]
@@ -45,6 +48,9 @@ class Tracer:
 
     def start(self) -> None:
         self._samples[:] = self._values[self._slots]
+        if self._sweeps:
+            self._aiming.run()
+            self._aims = [self._aiming.results["rays"].copy()]
 
     def publish(self, of_wheels: Mapping[int, float]) -> None:
         """After the samples are written. What raycast wheels add to a port holds for the whole tick."""
@@ -59,7 +65,7 @@ class Tracer:
                     return
         else:
             self._before[:] = self._samples
-            self.start()
+            self._samples[:] = self._values[self._slots]
         self._log.uneven = False
         table = self._table()
         if of_wheels:
@@ -90,7 +96,10 @@ class Tracer:
     def _sense(self) -> None:
         engine, row = self._engine, list[float]()
         self._aiming.run()
-        ends = self._aiming.results["rays"].reshape(-1, 2, 3).tolist()
+        aims = self._aiming.results["rays"]
+        if self._sweeps:
+            self._aims.append(aims.copy())
+        ends = aims[: 6 * len(self._watched.rays)].reshape(-1, 2, 3).tolist()
         for (mount, reach), (start, end) in zip(self._watched.rays, ends, strict=True):
             if hit := engine.cast(mount, start, end):
                 share, normal = hit
@@ -136,6 +145,8 @@ class Tracer:
         for leaping, _, _ in leaps:
             misleads[leaping] = True
         misleads &= self._wanted
+        for swept in self._sweep(table):
+            misleads[swept] = False
         if not misleads.any():
             return
         ticks = self._clock.tick - 1 + shares
@@ -154,6 +165,28 @@ class Tracer:
                     table[substeps - table[::-1, flag].argmax() :, flag] = 1.0
             # Each value holds from its substep's start, when the bodies still move as they did before the blow.
             self._hand_over(columns, ticks.repeat(2), np.vstack([table.repeat(2, axis=0)[1:], samples]), True)
+
+    def _sweep(self, table: Values) -> Iterator[slice]:
+        """Traces each ray that crossed an edge, and gives its columns."""
+        if not self._sweeps:
+            return
+        watched, aims, self._aims = self._watched, np.array(self._aims), self._aims[-1:]
+        poses = aims[:, 6 * len(watched.rays) :].reshape(len(aims), -1, 7)
+        for ray, (mount, _) in enumerate(watched.rays):
+            if not (
+                more := dict(self._sweeps.readings(mount, aims[:, 6 * ray : 6 * ray + 6].reshape(-1, 2, 3), poses))
+            ):
+                continue
+            first = watched.sensed.start + ray * RAY_WIDTH
+            columns = slice(first, first + RAY_WIDTH)
+            times, readings = zip(*sorted((more | dict(enumerate(table[:, columns].tolist()))).items()), strict=True)
+            rows = np.zeros((2 * len(times), table.shape[1]))
+            rows[:, columns] = np.repeat(readings, 2, axis=0)
+            leaps = 2 + 2 * np.flatnonzero(np.diff(rows[::2, first + 1]))
+            rows[leaps] = rows[leaps - 1]
+            ticks = self._clock.tick - 1 + np.repeat(times, 2) / (len(table) - 1)
+            self._hand_over(first + np.flatnonzero(self._wanted[columns]), ticks, rows)
+            yield columns
 
     def _leaps(self, table: Values) -> list[tuple[slice, int, Values]]:
         """Where an angle wraps or a ray finds or loses its target: the columns, the row, and what they leap from."""

@@ -14,8 +14,8 @@ from luncosim_runtime.physics.vehicles.formulas import VehicleFormulas
 from luncosim_runtime.physics.vehicles.ports import parts_of
 from luncosim_runtime.scene.recent import Recent
 
-_RAY_PORTS = ("ray_distance", "ray_hit_valid", *axes("ray_hit_position"), *axes("ray_hit_normal"))
-RAY_WIDTH = len(_RAY_PORTS)
+RAY_PORTS = ("ray_distance", "ray_hit_valid", *axes("ray_hit_position"), *axes("ray_hit_normal"))
+RAY_WIDTH = len(RAY_PORTS)
 # A line between two samples stands if no substep is further from it than this, in the port's own unit.
 _TOLERANCE = 1e-4
 _RATE_TOLERANCE = 1e-3
@@ -45,7 +45,7 @@ class Watched:
             if of_motion.pop(acceleration, None) is not None and acceleration in traced
         }
         moving = sorted({*accelerations.values(), *traced.intersection(of_motion)})
-        rays = {at: it for at, it in enumerate(mechanics.mounts) if it.kind == "ray" and watches(it.path, _RAY_PORTS)}
+        rays = {at: it for at, it in enumerate(mechanics.mounts) if it.kind == "ray" and watches(it.path, RAY_PORTS)}
         struts = {
             at: it.path
             for at, it in enumerate(mechanics.joints)
@@ -55,7 +55,7 @@ class Watched:
         ports = {path: self._outputs(path, ("contact", "contact_force")) for its in owners.values() for path in its}
         touching = {path: slots for path, slots in ports.items() if not traced.isdisjoint(slots)}
 
-        self.slots = [*moving, *(slot for ray in rays.values() for slot in self._outputs(ray.path, _RAY_PORTS))]
+        self.slots = [*moving, *(slot for ray in rays.values() for slot in self._outputs(ray.path, RAY_PORTS))]
         self.held = len(self.slots)  # the first column of those that hold
         self.slots += [slot for path in struts.values() for slot in self._outputs(path, ["force"])]
         self.moving, self.sensed = slice(0, len(moving)), slice(len(moving), len(self.slots))
@@ -78,6 +78,10 @@ class Watched:
         self.motion = formulas.function("motion", [], {"ports": _stacked(of_motion[slot] for slot in moving)})
         places = (of_motion.get(self._outputs(path, ["displacement"])[0], ca.SX(0)) for path in struts.values())
         aims = {"rays": formulas.ray_ends(list(rays.values())), "displacements": _stacked(places)}
+        bodies = len(mechanics.bodies) if rays else 0
+        poses = ca.horzcat(formulas.motion.position, formulas.motion.turn)[:bodies, :]
+        aims["rays"] = ca.densify(ca.vertcat(aims["rays"], ca.vec(poses.T)))  # then each body's pose
+        self.mechanics = mechanics
         self.aiming = formulas.function("aiming", [], aims)
         self._screens: dict[int, tuple[ca.Function, ca.Function]] = {}
 

@@ -8,6 +8,8 @@ from luncosim_runtime.cosim.headings import InputCourse
 from luncosim_runtime.cosim.pulses import PulseRoute
 from luncosim_runtime.run.port_graph import PULSING, PortGraph
 
+_OF_RAYS = ("ray_distance", "ray_hit")
+
 
 def pulse_routes(graph: PortGraph) -> Iterator[PulseRoute]:
     """Each way in which a reader could miss a pulse."""
@@ -18,14 +20,15 @@ def pulse_routes(graph: PortGraph) -> Iterator[PulseRoute]:
         for source in graph.sources_of([slot]):
             own = graph.period(source)
             # A body's place and speed are smooth, and its substep is finer too.
-            is_smooth = source in graph.of_bodies and not graph.name(source).startswith(PULSING)
+            is_smooth = source in graph.of_bodies and not graph.name(source).startswith(PULSING + _OF_RAYS)
             if (source in moving and not is_smooth) or own < reader.period:
                 yield PulseRoute(slot, source, max(own, reader.period), reader.path)
             if graph.is_speed(source) and not reader.is_physics:
                 yield PulseRoute(slot, source, reader.period, reader.path, is_speed=True)
     for slot in graph.named:
-        for source in graph.sources_of([slot]) & moving - graph.of_bodies:
-            yield PulseRoute(slot, source, graph.period(source), "")
+        for source in graph.sources_of([slot]) & moving:
+            if source not in graph.of_bodies or graph.name(source).startswith(_OF_RAYS):
+                yield PulseRoute(slot, source, graph.period(source), "")
         if graph.is_speed(slot):
             yield PulseRoute(slot, slot, 1, "", is_speed=True)
 

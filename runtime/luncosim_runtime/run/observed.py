@@ -11,6 +11,7 @@ from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.modelica import Notice
 from luncosim_runtime.modelica.program import Named
 from luncosim_runtime.modelica.response import Response
+from luncosim_runtime.physics.blocked_rays import BlockedRays
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.approaches import Motion
@@ -59,6 +60,7 @@ class Observed:
         self.extremes = Extremes(assembly)
         self.passages = Passages(graph, self.extremes)
         self.detached: Callable[[], dict[str, int]] = dict  # the tick at which each joint was
+        self.blocked_rays: BlockedRays | None = None
         self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 
 from luncosim_runtime.environment.obstacles import is_buried
-from luncosim_runtime.environment.solids import Solids
+from luncosim_runtime.physics.blocked_rays import joined_to
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.policy.events import tested_zones, zone_events
 from luncosim_runtime.policy.usage import walk
@@ -30,7 +30,8 @@ from luncosim_runtime.verification.measures import EventName
 
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
 _RELAY_S = 1.0
-_STEADY = 0.01  # m: how far a fixed joint may give
+_STEADY = 0.01  # m: a reading that moves less is still
+_PLAINLY = 2  # times a gauge's reading, or its stroke
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
 _Contact = tuple[int, str, Collection[str]]  # the `contact_force` of a prim, its path and its mechanism
@@ -164,6 +165,7 @@ class Origins(Caps):
                 return why
             for slot in sorted(read):
                 why = self._describer.placeholder([slot]) or self._parted(slot, until) or self._left_behind(slot, until)
+                why = why or self._blocked(slot, until)
                 if why := why or self._missed(path, slot, read | own, start, until) or self._unfelt(slot, start, until):
                     return why
                 fresh = [(*it, start) for it in self._readers(slot) if (*it, start) not in seen]
@@ -295,22 +297,27 @@ class Origins(Caps):
         return ""
 
     def _blocked(self, slot: int, until: float) -> str:
-        """A ray passes through its own body, but not through one that is fixed to that."""
-        prim, mechanics, extremes = self._ports[slot].info.prim, self._mechanics, self._observed.extremes
-        ray = next((it for it in mechanics.mounts if it.path == prim and it.kind == "ray" and it.body), None)
-        if not (ray and self._has_moved(ray.body, until)):
+        """A ray passes through its own body, but not through the rest of its mechanism.
+
+        One that gauges a stroke has a reach to suit, or hides nothing that comes and goes by more than that stroke.
+        """
+        prim, mechanics, blocked = self._ports[slot].info.prim, self._mechanics, self._observed.blocked_rays
+        if not (blocked and prim in blocked.parts and blocked.freed.get(prim, math.inf) > until):
             return ""
-        reading = self._assembly.physics_slots[prim, "out", "ray_distance"]
-        if not 0 < extremes.high[reading] < extremes.low[reading] + _STEADY:
+        ray, parts = next(it for it in mechanics.mounts if it.path == prim and it.kind == "ray"), blocked.parts[prim]
+        bodies, parted = {it.body for it in mechanics.colliders if it.path in parts}, self._observed.parted(until)
+        joints = [it for it in mechanics.joints if it.path not in parted]
+        if not (self._has_moved(ray.body, until) and bodies.issubset(joined_to(ray.body, joints))):
             return ""
-        welded, reach = [ray.body], float(extremes.high[reading]) + _STEADY
-        for body in welded:
-            ends = (end for it in mechanics.joints if it.kind == "fixed" and body in it.bodies for end in it.bodies)
-            welded += sorted(set(ends) - {"", *welded})
-        for part in (it for it in mechanics.colliders if it.body in welded[1:] and not it.zone):
-            if Solids([part.shape], enclosing=False).stops(ray.position, ray.direction, reach):
-                return f"{prim} only ever hit {part.path}, which is fixed to its own body; move the ray or aim it past"
-        return ""
+        if bodies.issubset(joined_to(ray.body, [it for it in joints if it.kind == "fixed"])):
+            return f"{prim} only ever hit {parts[0]}, which is fixed to its own body; move the ray or aim it past"
+        reading, extremes = self._assembly.physics_slots[prim, "out", "ray_distance"], self._observed.extremes
+        least, most = blocked.hidden.get(prim, (0.0, 0.0))
+        stroke = max(extremes.high[reading] - extremes.low[reading], _STEADY)
+        if min(ray.limit, most) <= _PLAINLY * extremes.high[reading] or most - least <= _PLAINLY * stroke:
+            return ""
+        what = f"{prim} only ever hit {parts[0]}, which is jointed to its own body and hid what lay {most:.3g} m away"
+        return f"{what}; aim the ray past it, or shorten its maxDistance if it gauges that part"
 
     def _buried(self, slot: int, until: float) -> str:
         mission, prim = self._assembly.mission, self._ports[slot].info.prim

@@ -1,5 +1,6 @@
 """What the models' answers to small changes say of a result on which a plain and a finer run may well agree."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -8,13 +9,17 @@ from numpy.typing import NDArray
 from luncosim_runtime.cosim.clock import SHARP
 from luncosim_runtime.modelica.ramps import LEAD_IN
 from luncosim_runtime.modelica.response import Response
+from luncosim_runtime.physics.blocked_rays import joined_to
+from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.preflight.influence import downstream
 from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.scene.mechanics import Body, Joint
 
 _SLOW = 0.01  # a rate, per period, that the steps ought to follow with ease
 _MOST_DRAG = 0.5  # the share of such a change by which the wires' delays may hold a loop back
 _RIPPLE = 0.1  # of a value: so small a swing meets a model as if it were linear
 _ASKEW = np.exp(0.25j * np.pi)  # a change that both grows and swings meets no pole of a plain model
+_FAST = 2.0  # radians in a tick: a spring so fast may keep time with what turns in every tick
 _TOGETHER = "one model or network would solve them together"
 
 
@@ -49,13 +54,33 @@ class Responses:
                 yield f"{paths[0]} and {paths[1]} feed each other, and the steps set their pace ({_TOGETHER})"
         for path, model in self._models.items():
             for slot in filter(swing, model.inputs):
-                # Contacts chatter at the pace of the step, and the finer run shows what comes of that.
-                is_own = set(self._graph.behind([slot], self._inputs)).isdisjoint(
-                    self._graph.assembly.physics_slots.values()
-                )
-                for why in self._aliasing(path, swing(slot) * is_own):
+                for why in self._aliasing(path, swing(slot) * self._is_own(slot)):
                     yield f"{self._name(slot)} swings faster than it is read, and {why}"
             yield from self._misread_rates(model, ends)
+        driving = {it for slot in self._slots & self._graph.of_bodies for it in self._inputs(slot)}
+        for slot in filter(swing, sorted(driving)):
+            if why := self._shaking(slot):
+                yield f"{self._name(slot)} swings faster than it is read, and {why}"
+
+    def _is_own(self, slot: int) -> bool:
+        """Contacts chatter at the pace of the step, and the finer run shows what comes of that."""
+        return set(self._graph.behind([slot], self._inputs)).isdisjoint(self._graph.assembly.physics_slots.values())
+
+    def _shaking(self, slot: int) -> str:
+        """The extremes of a load bound what a body does, unless it rings. Those of a place do not bound a speed."""
+        prim, mechanics = self._graph.assembly.ports[slot].info.prim, self._graph.assembly.mission.mechanics
+        if self._graph.name(slot).endswith(tuple(axes("position"))):
+            return f"{prim} follows only its samples"
+        joints = mechanics.joints if self._is_own(slot) else ()
+        ends = next(
+            (it.bodies for it in joints if it.path == prim), (self._graph.assembly.mission.entities[prim].body,)
+        )
+        own = {it for end in filter(None, ends) for it in (end, *joined_to(end, joints))}
+        for joint in joints:
+            for body in (it for it in mechanics.bodies if it.path in own and it.path in joint.bodies):
+                if (rate := _ringing(joint, body)) * self._tick_s > _FAST:
+                    return f"{joint.path} may ring at {rate / math.tau:.3g} Hz"
+        return ""
 
     def _aliasing(self, reader: str, share: float) -> Iterator[str]:
         """The extremes of a swing, which a finer run shows, bound only what a linear model with no resonance does."""
@@ -112,3 +137,14 @@ class Responses:
 
     def _name(self, slot: int) -> str:
         return self._graph.assembly.ports[slot].info.name
+
+
+def _ringing(joint: Joint, body: Body) -> float:
+    """In rad/s: the fastest of its springs on that body alone, of those that are not overdamped."""
+    rates = [0.0]
+    for freedom in () if body.kinematic else joint.freedoms:
+        load = float(np.linalg.eigvalsh(body.inertia)[0]) if freedom.angular else body.mass
+        for spring in filter(None, (freedom.drive, freedom.spring)):
+            if (mass := 1.0 if spring.per_mass else load) and spring.damping**2 < 4 * spring.stiffness * mass:
+                rates.append(math.sqrt(spring.stiffness / mass))
+    return max(rates)

@@ -6,10 +6,10 @@ from itertools import product
 from pathlib import PurePosixPath
 
 import numpy as np
-from numpy.typing import NDArray
 
 from luncosim_core.commands.mission import Figure, Ground, Point, RouteLine, Scenery, Site, TerrainLayer, Waypoint, Zone
 from luncosim_runtime.policy.steering import handling_of
+from luncosim_runtime.scene.facets import PLANE_REACH, Points, Triangles, facets_of
 from luncosim_runtime.scene.followers import Follower
 from luncosim_runtime.scene.mechanics import Body, Collider, Shape
 from luncosim_runtime.scene.mission import Mission
@@ -17,15 +17,10 @@ from luncosim_runtime.scene.routes import Traverse
 from luncosim_runtime.scene.surroundings import MOON, Anchor
 from luncosim_runtime.scene.vectors import FORWARD
 
-Points = NDArray[np.float64]
-Triangles = NDArray[np.int64]
-
 MOST_BODIES, MOST_PARTS, MOST_GROUND, MOST_MARKS = 40, 6, 100, 100
 MOST_TRIANGLES = 4000
 MOST_ROUTES, MOST_CORNERS = 10, 1000
 WAYPOINT_ZONE = "waypoint"  # the name of the zone in LunCoSim's route marker
-_PLANE_REACH = 1e6
-_SIDES = 8
 # Slightly askew, or the middle of a face would tie with its corners.
 _DIRECTIONS = np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if any(way)]) + np.array([0.01, 0.02, 0.03])
 
@@ -59,7 +54,7 @@ def scenery_of(mission: Mission, as_recorded: Callable[[str], str] = str) -> Sce
             for body in bodies[:MOST_BODIES]
         ],
         _ground(_largest(carried[""], MOST_GROUND)),
-        [Zone(zone.zone, _listed(_corners(_surface(zone.shape)[0]))) for zone in zones[:MOST_MARKS]],
+        [Zone(zone.zone, _listed(_corners(facets_of(zone.shape)[0]))) for zone in zones[:MOST_MARKS]],
         waypoints[:MOST_MARKS],
         sum(max(0, len(items) - most) for items, most in limits)
         + sum(len(carried[body.path][MOST_PARTS:]) for body in bodies[:MOST_BODIES]),
@@ -111,7 +106,7 @@ def _largest(colliders: Sequence[Collider], count: int) -> list[Shape]:
     def size(shape: Shape) -> float:
         if shape.points:
             return float(np.ptp(shape.points[:: 1 + len(shape.points) // 1000], axis=0).max())
-        return _PLANE_REACH if shape.kind == "plane" else 2 * max(shape.half_size)
+        return PLANE_REACH if shape.kind == "plane" else 2 * max(shape.half_size)
 
     shapes = [collider.shape for collider in colliders]
     return shapes if len(shapes) <= count else sorted(shapes, key=size, reverse=True)[:count]
@@ -119,7 +114,7 @@ def _largest(colliders: Sequence[Collider], count: int) -> list[Shape]:
 
 def _figure(body: Body | Follower, colliders: Sequence[Collider], leads: bool, forward: Point | None) -> Figure:
     to_body = np.array(body.pose.axes).T
-    parts = [(_surface(shape)[0] - body.pose.position) @ to_body for shape in _largest(colliders, MOST_PARTS)]
+    parts = [(facets_of(shape)[0] - body.pose.position) @ to_body for shape in _largest(colliders, MOST_PARTS)]
     return Figure(body.path, [_listed(_corners(part)) for part in parts], leads, forward)
 
 
@@ -127,7 +122,7 @@ def _ground(shapes: Sequence[Shape]) -> list[Ground]:
     """The simplest go first, so that what they do not need of their share is left for the others."""
     found: list[Ground] = []
     spare = MOST_TRIANGLES
-    for surface in sorted(map(_surface, shapes), key=lambda surface: len(surface[1])):
+    for surface in sorted(map(facets_of, shapes), key=lambda surface: len(surface[1])):
         points, triangles = _decimated(*surface, spare // (len(shapes) - len(found)))
         found.append(Ground(_listed(points), [(a, b, c) for a, b, c in triangles.tolist()]))
         spare -= len(triangles)
@@ -153,35 +148,6 @@ def _decimated(points: Points, triangles: Triangles, most: int) -> tuple[Points,
         triangles = triangles[np.diff(triangles).all(axis=1)]
         if len(triangles) < 4 * most:
             triangles = np.unique(triangles, axis=0)
-
-
-def _surface(shape: Shape) -> tuple[Points, Triangles]:
-    """In the world frame."""
-    if shape.points:
-        return np.array(shape.points), np.array(shape.triangles, np.int64).reshape(-1, 3)
-    x, y, z = shape.half_size
-    square = np.array([(1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0), (1.0, -1.0)])
-    turns = np.arange(_SIDES) * 2 * np.pi / _SIDES
-    ring = square * (x, y) if shape.kind == "box" else np.column_stack([np.cos(turns), np.sin(turns)]) * x
-    cap = 0.0 if shape.kind == "sphere" else z
-    slant = np.sqrt(0.5)
-    # From end to end along Z: the ring's scale and its height.
-    match shape.kind:
-        case "plane":
-            ring, levels = square * _PLANE_REACH, [(0.0, 0.0), (1.0, 0.0)]
-        case "box" | "cylinder":
-            levels = [(0, -z), (1, -z), (1, z), (0, z)]
-        case "cone":
-            levels = [(0, -z), (1, -z), (0, z)]
-        case _:
-            upper = [(1.0, cap), (slant, cap + slant * x), (0.0, cap + x)]
-            levels = [*((scale, -height) for scale, height in reversed(upper)), *upper]
-    local = np.array([(*(corner * scale), height) for scale, height in levels for corner in ring])
-    sides = len(ring)
-    quads = [(at, at - at % sides + (at + 1) % sides) for at in range(len(local) - sides)]
-    triangles = [(a, b, b + sides) for a, b in quads if levels[a // sides][0]]
-    triangles += [(a, b + sides, a + sides) for a, b in quads if levels[a // sides + 1][0]]
-    return local @ np.array(shape.pose.axes) + shape.pose.position, np.array(triangles, np.int64)
 
 
 def _corners(points: Points) -> Points:

@@ -115,8 +115,11 @@ class Simulation:
         readings = list(pulse_routes(facts.graph)) if setup.launch.refinement > 1 else []
         self._pulses = MissedPulses(table, readings) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
-        sources = facts.sources_of((*followed, *triggers)).union(it.source for it in readings if not it.is_speed)
-        self._tracing = Tracing((facts.graph.continuous | sights) & sources, self._keep_trace)
+        judged = facts.sources_of((*followed, *triggers))
+        sources = judged.union(it.source for it in readings if not it.is_speed)
+        self._tracing = Tracing(
+            (facts.graph.continuous | sights) & sources, self._keep_trace, frozenset(sources - judged)
+        )
         self._piloting = self.world.piloting = Piloting(mission, self.world)
         built = self._build()
         self._reporters = [it for each in built for it in each.reporters]
@@ -127,6 +130,7 @@ class Simulation:
         observed.responses = lambda: {path: own for it in equations for path, own in it.responses().items()}
         observed.swing = self._pulses.swing if self._pulses else observed.swing
         self.physics = self.world.physics
+        observed.blocked_rays = self.physics.blocked_rays if self.physics else None
         observed.detached = self.physics.detached if self.physics else dict
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
         self._participants |= {name: it for each in built for name, it in each.participants.items()}
