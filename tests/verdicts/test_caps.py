@@ -1,5 +1,7 @@
 """Passes on a port that physics held back, or that shows a part of what is limited, beside their sound twins."""
 
+import re
+
 import pytest
 
 from judged import ran
@@ -32,6 +34,18 @@ def test_a_stop_shows_no_limit_beyond_it(tmp_path, stop, constraint, why):
 def test_a_stall_counts_only_if_the_motor_never_got_going(tmp_path, free, why):
     scene = rover().replace("noLoadSpeed = 9", f"noLoadSpeed = {free}")
     says(tmp_path, why, scene, "s.x <= 4 [N*m]", "port: /R/M0.torque")
+
+
+@pytest.mark.parametrize(("most", "why"), [(2, "the maxOutputTorque of /R/Gears"), (50, "")])
+def test_a_gearbox_caps_a_motor_that_got_going(tmp_path, most, why):
+    gears = f"""def Xform "Gears" (prepend apiSchemas = ["LunCoGearboxAPI"]) {{
+        float inputs:torque.connect = </R/M0.outputs:torque>
+        float lunco:gearbox:ratio = 1
+        float lunco:gearbox:efficiency = 1
+        float lunco:gearbox:maxOutputTorque = {most}
+    }}\n"""
+    scene = re.sub(r'(?=def \w+ "M0")', gears, rover())
+    says(tmp_path, why, scene, "s.x <= 4 [N*m]", "port: /R/Gears.torque")
 
 
 @pytest.mark.parametrize(("limit", "why"), [(42, "leaves out the 50 kg"), (61, "")])

@@ -14,7 +14,7 @@ Line = tuple[dict[str, float], float]  # the gain of each input, and an offset
 def formula_of(model: CompiledModel, name: str, parameters: Mapping[str, float]) -> SX:
     """Of an output, with those values for its parameters."""
     formulas = formulas_of(model)
-    return _with_values(model, formulas.outputs[formulas.places[name]], parameters)
+    return with_values(model, formulas.outputs[formulas.places[name]], parameters)
 
 
 def line_of(model: CompiledModel, formula: SX) -> Line | None:
@@ -35,14 +35,14 @@ def lag_of(model: CompiledModel, name: str, parameters: Mapping[str, float]) -> 
     state, at = formulas.outputs[formulas.places[name]], formulas.places[name]
     if not (state.is_symbolic() and formulas.resets[at].is_zero()):
         return None
-    rate, start = (_with_values(model, it[at], parameters) for it in (formulas.rates, formulas.firsts))
+    rate, start = (with_values(model, it[at], parameters) for it in (formulas.rates, formulas.firsts))
     slope = ca.jacobian(rate, state)
     if not (slope.is_constant() and start.is_constant() and float(slope) < 0):
         return None
     return ca.substitute(rate, state, SX(0)) / -float(slope), float(start)
 
 
-def _with_values(model: CompiledModel, formula: SX, parameters: Mapping[str, float]) -> SX:
+def with_values(model: CompiledModel, formula: SX, parameters: Mapping[str, float]) -> SX:
     places, own = formulas_of(model).parameters, model.program.parameters
     named = ((it, own[places[it.element_hash()]].name) for it in ca.symvar(formula) if it.element_hash() in places)
     if not (known := [(it, parameters[name]) for it, name in named if name in parameters]):

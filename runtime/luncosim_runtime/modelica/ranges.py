@@ -321,7 +321,7 @@ class OutputFormula:
             operation, parts = ca.OP_SQ, parts[:1]
         elif operation == ca.OP_IF_ELSE_ZERO:
             operation, parts = _CHOICE, [*parts, SX(0)]
-        elif operation == ca.OP_ADD and (branches := _branches(*parts) or _branches(*parts[::-1])):
+        elif operation == ca.OP_ADD and (branches := branches_of(*parts) or branches_of(*parts[::-1])):
             operation, parts = _CHOICE, branches
         # A test of the time bounds no value, so a profile such as `if time < 10 then 2 * time else 20` is no clamp.
         operands = tuple(
@@ -371,7 +371,7 @@ class OutputFormula:
         return node, 0.0
 
 
-def _branches(one: SX, other: SX) -> list[SX]:
+def branches_of(one: SX, other: SX) -> list[SX]:
     """The parts of an `if`, which CasADi holds as a sum of two terms that are zero unless chosen."""
     if not (one.is_op(ca.OP_IF_ELSE_ZERO) and other.is_op(ca.OP_IF_ELSE_ZERO) and other.dep(0).is_op(ca.OP_NOT)):
         return []

@@ -252,6 +252,10 @@ class Physics(Strider):
         every = ((tick, *it) for tick, each in self.interventions.items() for it in each)
         return {self.mechanics.joints[joint].path: tick for tick, kind, joint in every if kind == "detached"}
 
+    def peak_loads(self) -> dict[str, tuple[float, float]]:
+        """The greatest force and torque in each joint that can break. Only an engine that breaks joints has them."""
+        return {self.mechanics.joints[at].path: it for at, it in getattr(self.engine, "peak_loads", {}).items()}
+
     def hold(self) -> None:
         self.is_held = True
 

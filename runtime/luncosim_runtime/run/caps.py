@@ -8,7 +8,7 @@ from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.port_graph import PortGraph
 from luncosim_runtime.scene.mechanics import Mechanics
 from luncosim_runtime.scene.vehicles import Motor
-from luncosim_runtime.verification.facts import Cap, Carried, SceneOrigins
+from luncosim_runtime.verification.facts import Cap, Carried, Reach, SceneOrigins
 
 POSITIONS = {"revolute": "angle", "prismatic": "displacement"}  # by the kind of joint
 _MOST_CAPS = 16  # of one sum
@@ -40,6 +40,19 @@ class Caps(SceneOrigins):
         """Each start is a stall. Where the motor then got going, its stall torque is the design's own peak."""
         slot, extremes = self._assembly.physics_slots[motor.path, "out", "axle_speed"], self._observed.extremes
         return bool(max(extremes.high[slot], -extremes.low[slot]) < _GOING * motor.top_speed)
+
+    def reach(self, slot: int) -> Reach:
+        """A port that is wired from one other has that one's peaks between ticks."""
+        extremes, made = self._observed.extremes, self._graph.made_of(slot)
+        source, gain, offset = slot, 1.0, 0.0
+        if len(made.weights) == 1:
+            ((source, gain),), offset = made.weights.items(), made.offset
+        ends = []
+        for sign, value in ((-1, float(extremes.low[source])), (1, float(extremes.high[source]))):
+            peak, tick = extremes.peaks.get((source, sign), (math.nan, None))
+            ends.append((value * gain + offset, tick if peak == value else None))
+        (low, low_at), (high, high_at) = ends if gain >= 0 else ends[::-1]
+        return Reach(low, high, low_at, high_at)
 
     def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
         graph, slots = self._graph, self._assembly.physics_slots
@@ -82,13 +95,20 @@ def _caps_of(mechanics: Mechanics, prim: str, name: str, is_stuck: Callable[[Mot
                 has_stops = any(map(math.isfinite, (freedom.low, freedom.high, freedom.most_speed)))
                 is_shared = has_stops or actuators or freedom.spring or freedom.friction or any(joint.damping)
                 yield Cap(f"the maxForce of {prim}", -drive.max_force, drive.max_force, not is_shared)
+                if not has_stops:  # a strut that can bottom out can also pass on more
+                    yield Cap(f"the yield force of {prim}", -drive.yield_force, drive.yield_force, is_sole=False)
+    for follower in (it for it in mechanics.followers if it.path == prim and it.rating and name == "angvel_y"):
+        yield Cap(f"the turn rate of {prim}", -follower.turn_rate, follower.turn_rate, is_sole=False)
     for vehicle in mechanics.vehicles:
         if vehicle.path == prim and name in vehicle.outputs:
             yield _either_way(f"the full demand of {prim}", 1.0)
         for wheel in vehicle.wheels:
-            if (motor := wheel.motor) and name == "torque" and prim in (motor.path, motor.gearbox) and is_stuck(motor):
-                most = motor.peak_torque / (motor.leverage if prim == motor.path else 1.0)
-                yield _either_way(f"the stall torque of {motor.path}", abs(most))
+            if (motor := wheel.motor) and name == "torque" and prim in (motor.path, motor.gearbox):
+                most = abs(motor.peak_torque / (motor.leverage if prim == motor.path else 1.0))
+                if motor.is_capped:
+                    yield _either_way(f"the maxOutputTorque of {motor.gearbox}", most)
+                elif is_stuck(motor):
+                    yield _either_way(f"the stall torque of {motor.path}", most)
             if (steering := wheel.steering) and name == "steer_angle" and prim == wheel.path:
                 sine, cosine = math.sin(steering.lock), math.cos(steering.lock)
                 low, high = sorted(math.atan2(it, cosine - steering.toe * it) for it in (-sine, sine))

@@ -23,7 +23,7 @@ from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.scene.mission import DEFAULT_TOLERANCE
 from luncosim_runtime.verification import ScriptedCase, meanings_of
 from luncosim_runtime.verification.intervals import Interval
-from luncosim_runtime.verification.uncertainty import Judged
+from luncosim_runtime.verification.uncertainty import BEHIND, Judged
 
 _Key = tuple[str, str, int]  # a case, and a requirement's name and line
 
@@ -52,6 +52,10 @@ def with_details(
                 amount = _late(interval, lateness, mission.tick_s) if interval else 0.0
                 if amount := overshoots.of(reading, mission.tick_s) if reading else amount:
                     late[key][str(clause)] = amount
+    passed = {(it.case, it.name, it.line) for it in rows if it.status == "pass"}
+    for (case, element), trips in setup.monitors.trip_margins().items():
+        if (key := (case, element.qualified_name, element.at.line)) in passed:
+            clauses[key] |= {BEHIND + name: it for name, it in trips.items()}
     steps, unseen, idle = _steps(setup, unexercised) if setup.launch.refinement > 1 else ({}, {}, {})
     if has_strides:
         steps = {key: f"{step}, or set lunco:physics:everyTick = true" for key, step in steps.items()}

@@ -27,6 +27,7 @@ from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
 from luncosim_runtime.run.port_ranges import PortRanges
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.responses import Responses
+from luncosim_runtime.run.trips import Trips
 from luncosim_runtime.run.undriven import cut_short, untested
 from luncosim_runtime.run.unended import bearing_on
 from luncosim_runtime.run.unwired import lost_loads
@@ -44,6 +45,7 @@ from luncosim_runtime.verification.facts import (
     Setback,
     Stop,
     Trigger,
+    Trip,
 )
 from luncosim_runtime.verification.measures import EventName
 
@@ -110,6 +112,8 @@ class AssemblyFacts(SceneFacts):
         self.observed = Observed(self.graph)
         self.origins = Origins(self.graph, self._describer, self.observed)
         self._ports = cache(self._describer.of)
+        trips = Trips(self.graph, self.observed)
+        self._event_trips, self._level_trips = cache(trips.of_event), cache(trips.of_level)
         self.heard = assembly.scripts.strings
         self.watches_contact = not self.heard.isdisjoint((*CONTACTS, COLLISION))
         self.triggers = triggers = defaultdict[tuple[str, str], list[Trigger]](list)
@@ -205,6 +209,14 @@ class AssemblyFacts(SceneFacts):
         """The bodies that could raise a zone's or a collision's event."""
         bodies = set(self._assembly.mission.mechanics.carriers) if is_touch(name.name) else set()
         return bodies & {name.source} or bodies
+
+    def trips(self, name: EventName) -> Sequence[Trip | None]:
+        return self._event_trips(name)
+
+    def flag_trips(self, slot: int, *, is_up: bool) -> Sequence[Trip | None]:
+        found = self._level_trips(slot, ACTIVE, is_ceiling=not is_up)
+        is_own = len(found) == 1 and found[0] and {*found[0].slots} <= {slot, *self.graph.passed_on(slot).weights}
+        return () if is_own else found
 
     def movers(self, name: EventName) -> list[int]:
         return [self._assembly.physics_slots[body, "out", "speed"] for body in sorted(self._moving(name))]

@@ -61,6 +61,7 @@ class Observed:
         self.passages = Passages(graph, self.extremes)
         self.detached: Callable[[], dict[str, int]] = dict  # the tick at which each joint was
         self.blocked_rays: BlockedRays | None = None
+        self.peak_loads: Callable[[], dict[str, tuple[float, float]]] = dict  # in each joint that can break
         self.spins = Spins(graph)
         self._tick_s = assembly.mission.tick_s
         self._downstream = cache(lambda prim: downstream(assembly, prims=[prim]))

@@ -55,6 +55,7 @@ class PortDescriber:
             wraps_at=graph.wraps_at(slot),
             least=least,
             most=most,
+            part_of=self._assembly.ports[slot].info.name.rpartition("_")[0] if self._is_of_unit(slot) else "",
             valid=tuple(flag for flag in flags if flag is not None),
             held_by=self._assembly.ports[holds[0]].info.prim if holds else "",
             placeholder=self.placeholder(sources),
@@ -81,6 +82,9 @@ class PortDescriber:
             unit = parse_unit(port.info.unit)
             lows.append(0.0 - unit.offset / unit.scale)
         return max(*lows, 0.0 if graph.is_size(slot) else -math.inf), min(highs)
+
+    def _is_of_unit(self, slot: int) -> bool:
+        return self._assembly.ports[slot].owner == "physics" and self._graph.name(slot) in _OF_UNIT
 
     def _of_physics(self, slot: int) -> tuple[float, float]:
         port, name = self._assembly.ports[slot], self._graph.name(slot)

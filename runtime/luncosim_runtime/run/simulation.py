@@ -97,7 +97,7 @@ class Simulation:
         self._event_prims = EventPrims(
             mission.events, triggers, table, clock, last_tick, setup.monitors.relapses.append
         )
-        watched, facts = {*setup.monitors.slots, *assembly.limits}, setup.facts
+        watched, facts = {*setup.monitors.slots, *setup.monitors.behind, *assembly.limits}, setup.facts
         if any(isinstance(case, ScriptedCase) for case in setup.cases):
             self.world.conduct.grounds = Grounds(lambda slot: facts.port(slot).valid)
             watched.update(it.slot for each in assembly.carried.script_levels.values() for it in each)
@@ -131,6 +131,7 @@ class Simulation:
         observed.swing = self._pulses.swing if self._pulses else observed.swing
         self.physics = self.world.physics
         observed.blocked_rays = self.physics.blocked_rays if self.physics else None
+        observed.peak_loads = self.physics.peak_loads if self.physics else dict
         observed.detached = self.physics.detached if self.physics else dict
         self._participants: dict[str, Participant] = {"the finer run's pulses": self._pulses} if self._pulses else {}
         self._participants |= {name: it for each in built for name, it in each.participants.items()}

@@ -22,6 +22,7 @@ class Motor(Struct, frozen=True):
     needs_bus: bool  # a model with a connector pays for its torque
     origin: Origin
     gearbox_origin: Origin
+    is_capped: bool = False  # its peak is the gearbox's maxOutputTorque, short of what the motor could give
 
 
 class Steering(Struct, frozen=True):

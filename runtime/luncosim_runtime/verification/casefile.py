@@ -78,7 +78,9 @@ class CaseFile(Struct, frozen=True):
 def read_case_file(path: Path, twin_root: Path, read_epoch: EpochReader) -> CaseFile:
     """Raises InputError, with a diagnostic for each measure that is wrong."""
     root = read_yaml(path, "a case")
-    keys = root.mapping(CASE_KEYS)
+    keys = root.mapping(
+        CASE_KEYS, {"faults": "faults belong in a study, so move them to a .study.yaml that names this case"}
+    )
     log = read_log_keys(keys)
     is_analysis = not log and keys.keys().isdisjoint(_RUN_KEYS)
     for needed in ("case", *(() if log or is_analysis else ["scene"])):

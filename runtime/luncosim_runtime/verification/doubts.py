@@ -1,7 +1,7 @@
 """What keeps a clause that held from being a pass."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,7 +22,9 @@ from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.rereadings import are_on_and_off, name_of
 from luncosim_runtime.verification.saturation import why_held_back
 from luncosim_runtime.verification.series import Series
+from luncosim_runtime.verification.stakes import EventStake, stakes_of
 from luncosim_runtime.verification.stand_ins import joint_itself, upward, why_averaged
+from luncosim_runtime.verification.trips import Silence, why_silent
 from luncosim_runtime.verification.verdicts import Verdict
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml.quantities import ONE
@@ -170,7 +172,37 @@ class Doubts:
             or ("" if verdict.exercised else self._shared_trigger(probes))
             or self.foregone.doubt(watch, verdict)
             or (self._unexercised(watch, end) if is_expected else "")
+            or self._untripped(watch, end)
         )
+
+    def silences(self, watch: ClauseWatch, end: float) -> Iterator[Silence]:
+        """The events that never came and the flags that never changed, where the clause holds by that."""
+        facts, series = self._ports.facts, [(it, self._series[it.measure.window]) for it in watch.probes]
+        since = min((own.first_opened for _, own in series), default=0.0)
+        last = min(end, max((own.last_read(it) for it, own in series), default=end))
+        for stake in stakes_of([watch]):
+            if isinstance(stake, EventStake):
+                if stake.times and stake.event not in self._came:
+                    yield Silence(f"{stake.event} never came", facts.trips(stake.event), since, last)
+            elif (rest := self._resting.get(stake.slot)) in (0, 1) and not stake.holds(1.0 - rest, 1.0 - rest):
+                what = f"{min(watch.clause.measures)} stayed {rest:g}"
+                yield Silence(what, facts.flag_trips(stake.slot, is_up=bool(rest)), since, last)
+        for probe in (it for it in watch.probes if it.measure.take == "integral" and self._stayed_zero(it)):
+            trips = facts.flag_trips(probe.columns[0].slot, is_up=False)
+            yield Silence(f"{probe.measure.key} stayed 0", trips, since, last)
+
+    def behind_silences(self) -> set[int]:
+        """The ports whose peaks between ticks may be asked for."""
+        facts, probes = self._ports.facts, self._probes.values()
+        trips = [it for probe in probes if probe.measure.event for it in facts.trips(probe.measure.event)]
+        flags = (slot for probe in probes for slot in probe.slots if facts.port(slot).unit in ("", "1"))
+        trips += (it for slot in flags for it in facts.flag_trips(slot, is_up=False))
+        return facts.sources_of(slot for it in trips if it for slot in it.slots)
+
+    def _untripped(self, watch: ClauseWatch, end: float) -> str:
+        is_expected = not (self._case.ends_early or self._case.complete_on)
+        found = (why_silent(self._ports.facts, it, end, is_expected=is_expected) for it in self.silences(watch, end))
+        return next(filter(None, found), "")
 
     def _looks(self, probes: Sequence[MeasureProbe], end: float, time: float | None) -> list[Look]:
         looks = []

@@ -1,7 +1,7 @@
 """What the monitors must know of a scene, beyond its samples. Times are in ticks."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,6 +54,7 @@ class PortFacts(Struct, frozen=True):
     wraps_at: float = math.inf  # for an angle, the largest size that it can have
     least: float = -math.inf  # that a port of its kind can read, in its own unit
     most: float = math.inf
+    part_of: str = ""  # the quaternion or the normal, of length 1, that it is a part of
     stage: TriggerStage | None = None  # the model that computes it
 
     def why_unwritten(self, name: str) -> str:
@@ -108,6 +109,33 @@ class Trigger(Struct, frozen=True):
     quantity: str = ""  # the port that it is wired to unscaled, if that is a quantity rather than a condition
     unit: str = ""  # of that port, if it has a dimension
     gain: float = 0.0  # of the wire from its one source, if that has no unit and may jump, as a flag does
+
+
+class Reach(Struct, frozen=True):
+    """The least and the most that a port has held, with their ticks where those are known."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    low_at: float | None = None
+    high_at: float | None = None
+
+
+class Trip(Struct, frozen=True):
+    """A threshold behind an event or a flag."""
+
+    name: str  # of the quantity
+    slots: tuple[int, ...]
+    level: float
+    is_ceiling: bool
+    unit: str = ""
+    is_needed: bool = True  # there is no other way to the event
+    is_prompt: bool = True  # it need not be passed for long
+    is_dead: bool = False  # it lies beyond the two values of a flag
+    formula: Callable[..., float] | None = None  # of the ports, unless the quantity is one of them
+    reaches: Callable[[], list[Reach]] | None = None  # for a quantity that has no port
+
+    def of(self, *values: float) -> float:
+        return self.formula(*values) if self.formula else values[0]
 
 
 class Reliance(Struct, frozen=True):
@@ -207,6 +235,9 @@ class SceneOrigins:
     def caps(self, slot: int) -> list[Cap]:
         """In the port's unit."""
         return []
+
+    def reach(self, slot: int) -> Reach:
+        return Reach()
 
     def carried(self, slot: int, measured: Iterable[int]) -> Carried | None:
         """For a body's mass. Bodies whose masses are measured are left out."""
@@ -361,6 +392,14 @@ class SceneFacts:
     def why_silent(self, name: str, source: str) -> str:
         """What keeps an event that the scene has from coming, or from coming whenever it should."""
         return ""
+
+    def trips(self, name: EventName) -> Sequence[Trip | None]:
+        """The ways by which it could come. None stands for one that is not understood."""
+        return ()
+
+    def flag_trips(self, slot: int, *, is_up: bool) -> Sequence[Trip | None]:
+        """The same, for a change of a flag."""
+        return ()
 
     def movers(self, name: EventName) -> list[int]:
         """For a zone's or a collision's event, the speed of each body that could raise it."""

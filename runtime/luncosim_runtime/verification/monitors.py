@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
+from luncosim_core.case_runs import ClauseMargin
 from luncosim_core.diagnostics import Diagnostic
 from luncosim_core.readings import Event, PortInfo, RequirementResult
 from luncosim_runtime.cosim.rows import Ticks
@@ -20,6 +21,7 @@ from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.stakes import EventStake, PortStake, stakes_of
 from luncosim_runtime.verification.timeline import Floats
+from luncosim_runtime.verification.trips import margins
 from luncosim_runtime.verification.verdicts import NOT_JUDGED, Verdict, result
 from luncosim_runtime.verification.watch import ClauseWatch
 from luncosim_sysml import Element
@@ -46,6 +48,8 @@ class Monitors:
             self._judges = [CaseJudge(case, table, tick_s, raisable) for case in cases]
         self.diagnostics: list[Diagnostic] = [found for judge in self._judges for found in judge.diagnostics]
         self.slots = {slot for judge in self._judges for slot in judge.blocks.slots}  # the ports that they read
+        self._facts = table.facts
+        self.behind = {slot for judge in self._judges for slot in judge.doubts.behind_silences()}
         self.relapses: list[Event] = []  # add each event that a latched prim keeps back, before its tick is fed
         self._next_tick = 0
 
@@ -122,6 +126,17 @@ class Monitors:
                 if requirement.credited:
                     watches = [it for it in bodies if isinstance(it, ClauseWatch)]
                     found[judge.case.name, requirement.credited] += stakes_of(watches)
+        return found
+
+    def trip_margins(self) -> dict[tuple[str, Element], dict[str, ClauseMargin]]:
+        """By case and requirement, those of the thresholds behind what never happened."""
+        found = defaultdict[tuple[str, Element], dict[str, ClauseMargin]](dict)
+        for judge in self._judges:
+            for requirement, element in ((it, it.credited) for it in judge.checks if it.credited):
+                bodies = (it.body for each in requirement.walk() for it in judge.checks[each] if not it.fixed)
+                for watch in (it for it in bodies if isinstance(it, ClauseWatch)):
+                    for silence in judge.doubts.silences(watch, judge.blocks.given):
+                        found[judge.case.name, element].update(margins(self._facts, silence))
         return found
 
     def margins(self) -> dict[tuple[str, Element], dict[tuple[int, int, int], Tightest]]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -67,7 +67,8 @@ class YamlNode:
             raise self.problem(f"{split} is read as two values; write a number with no comma, or add a space")
         return [self._child(item, item, self.name) for item in self._node.value]
 
-    def mapping(self, known: Collection[str] | None = None) -> dict[str, "YamlNode"]:
+    def mapping(self, known: Collection[str] | None = None, hints: Mapping[str, str] = {}) -> dict[str, "YamlNode"]:
+        """`hints` say what to do about keys that belong elsewhere."""
         if self._node.value == "":
             return {}
         if self._kind != "mapping":
@@ -93,7 +94,7 @@ class YamlNode:
                 read = (it for it in known if _META not in known or it not in ABOUT_KEYS)
                 hint = advice(key, known, f"use {', '.join(read)}")
                 hint += f". Keys of your own go under '{_META}:'" * (_META in known)
-                raise child.problem(f"{key} is not a key of {self.name}; {hint}", "unknown-key")
+                raise child.problem(f"{key} is not a key of {self.name}; {hints.get(key, hint)}", "unknown-key")
             found[key] = child
         return merged | found
 

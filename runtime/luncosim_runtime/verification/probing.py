@@ -1,5 +1,6 @@
 """Makes a measure's probe, or refuses ports that cannot be combined as it asks."""
 
+import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -116,7 +117,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         is_polled=any(each.is_polled for each in facts),
         is_commanded=any(each.is_commanded for each in facts),
     )
-    return _with_range(probe, facts[0], types)
+    return _with_range(probe, facts, types)
 
 
 def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
@@ -150,8 +151,8 @@ def _longest(measure: Measure) -> float:
     return stop - (start if isinstance(start, float) else 0.0)
 
 
-def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureType]) -> MeasureProbe:
-    measure = probe.measure
+def _with_range(probe: MeasureProbe, parts: Sequence[PortFacts], types: Sequence[FeatureType]) -> MeasureProbe:
+    measure, facts = probe.measure, parts[0]
     is_plain = not (measure.minus or measure.take == "integral" or probe.source.difference)
     if is_plain and len(measure.ports) == 1:
         least, most = (it * probe.columns[0].scale + probe.columns[0].offset for it in (facts.least, facts.most))
@@ -159,6 +160,10 @@ def _with_range(probe: MeasureProbe, facts: PortFacts, types: Sequence[FeatureTy
         # A body at rest sinks in a little, so a floor at its very height can break.
         least *= 1 - _GIVE if least > 0 else 1
         probe = structs.replace(probe, least=least, most=most, wraps=facts.wraps_at < np.inf)
+    elif is_plain:
+        sizes = [max(it.most, -it.least) * own.scale for it, own in zip(parts, probe.columns, strict=True)]
+        is_of_one = len({it.part_of for it in parts}) == 1 and facts.part_of and len({*probe.slots}) >= len(parts)
+        probe = structs.replace(probe, most=max(sizes) if is_of_one else math.hypot(*sizes))
     if is_plain and (facts.is_level or any(declared.temperature == "absolute" for declared in types)):
         return structs.replace(probe, least=0.0, is_level=True)
     if measure.norm or (facts.is_size and not measure.minus):

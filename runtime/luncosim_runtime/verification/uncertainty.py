@@ -13,6 +13,7 @@ _DOUBLINGS = 2**7  # how much further a value that keeps doubling is taken to go
 _CAUTION = 8  # the finer run's own error is taken for this many times what its shorter step suggests
 _TICK = "the tick"
 STUDY = "it rests on random draws, so run a study to see how often it holds"
+BEHIND = "behind: "  # begins the key of a threshold behind an event or a flag, and its words follow
 _LEAP = 2  # a value that the finer run multiplies by more than this has not begun to settle
 _ROUNDING = 1e-10  # of the numbers that are compared
 _LEAST_ROUNDING = 1e-13  # for a limit of zero
@@ -114,6 +115,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
         reason = f"its margin of {margin} may move by {moved} with other seeds and finer steps; {STUDY}"
     elif shift.doubles:
         reason = f"its value doubles when the step is halved, so it is the step's and not the design's; {shorten}"
+    if key := next((key for key, it in found.items() if it is shift and key.startswith(BEHIND)), ""):
+        reason = f"{key.removeprefix(BEHIND)}, but {reason}"
     time, date = (row.time, row.date) if shift.plain.margin == row.margin else (None, None)
     return replace(doubt, **asdict(shift.plain), uncertainty=shift.uncertainty, time=time, date=date, reason=reason)
 

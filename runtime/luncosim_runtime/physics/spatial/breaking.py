@@ -13,8 +13,9 @@ _WEAKEST = 1e-30
 
 
 class Breakage:
-    def __init__(self, model: Model, data: Any) -> None:
-        self._mj, self._data = model.mj, data
+    def __init__(self, model: Model, data: Any, peaks: dict[int, tuple[float, float]]) -> None:
+        """`peaks` takes the greatest force and torque in each joint."""
+        self._mj, self._data, self._peaks = model.mj, data, peaks
         joints = model.mechanics.joints
         self.fragile = [
             (link.joint, body, model.anchor(link.joint, link.side), joints[link.joint].strength)
@@ -29,6 +30,8 @@ class Breakage:
         mujoco.mj_rnePostConstraint(mj, data)
         for joint, body, anchor, (most_force, most_torque) in self.fragile:
             force, torque = carried(mj, data, body, anchor)
+            before = self._peaks.get(joint, (0.0, 0.0))
+            self._peaks[joint] = max(force, before[0]), max(torque, before[1])
             share = max(force / max(most_force, _WEAKEST), torque / max(most_torque, _WEAKEST))
             if share > max(1.0, self.worst[1]):
                 self.worst = joint, share

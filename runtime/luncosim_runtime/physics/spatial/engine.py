@@ -50,13 +50,14 @@ class SpatialEngine:
     SAVED = (
         *("&_colliders", "_built_for", "_attached", "_servos", "_commands", "_delays", "_masses", "_steered"),
         *("_last_drag", "substeps", "_usual_substeps", "_crushed_ticks", "_outdated", "_reweigh", "_native"),
-        *("_drives", "_treads", "_stepper", "_contacts", "_footing", "state"),
+        *("_drives", "_treads", "_stepper", "_contacts", "_footing", "state", "peak_loads"),
     )
 
     def __init__(
         self, mechanics: Mechanics, tick_s: float, refinement: int = 1, terrain: Terrain | None = None
     ) -> None:
         self.terrain = terrain
+        self.peak_loads: dict[int, tuple[float, float]] = {}  # in each joint that can break
         self._mechanics, self._tick_s = mechanics, tick_s
         self._refinement = refinement
         self._whole_s = tick_s * refinement  # a divided tick has as many substeps as a whole one
@@ -311,7 +312,7 @@ class SpatialEngine:
             model, data, self._drives, self._contacts, self._treads, Axes(model, data, self._drives)
         )
         self._rays = Rays(model, view)
-        self._breakage = Breakage(model, data)
+        self._breakage = Breakage(model, data, self.peak_loads)
         self._stepper.after_substep = self._after_substep if self._log or self._delays else None
         self._stepper.before_substep = partial(self._actuate_late, self._delays) if self._delays else None
         self._stepper.is_overloaded = self._breakage.is_overloaded if self._breakage.fragile else None

@@ -178,10 +178,12 @@ def _motor(prim: Prim, gearbox: Prim | None) -> Motor:
             raise gearbox.refusal("lunco:gearbox:efficiency", f"is {efficiency:g}; give a share of at most 1")
         if gearbox.number("lunco:gearbox:backlash", 0.0):
             raise gearbox.refusal("lunco:gearbox:backlash", "is not supported; make it 0", "unsupported")
+    stall = amount(prim, "lunco:motor:stallTorque", 1, 2, may_be_zero=True) * ratio * efficiency
     return Motor(
         path=prim.path,
         gearbox=gearbox.path if gearbox else "",
-        peak_torque=min(most, amount(prim, "lunco:motor:stallTorque", 1, 2, may_be_zero=True) * ratio * efficiency),
+        peak_torque=min(most, stall),
+        is_capped=most < stall,
         top_speed=amount(prim, "lunco:motor:noLoadSpeed") / ratio,
         inertia=amount(prim, "lunco:motor:rotorInertia", 1, 2, may_be_zero=True) * ratio**2,
         leverage=ratio * efficiency,
