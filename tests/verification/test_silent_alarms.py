@@ -31,8 +31,8 @@ def doors(port, level, unit):
     source, test = f"{path}.outputs:{name}", f'get(find("{path}"), "{name}")'
     reader = program("A", "A.mo", f"float inputs:u.connect = <{source}>")
 
-    def model(equation):
-        head = f'input Real u(unit="{unit}"); parameter Real top(unit="{unit}") = {level}; output Boolean f;'
+    def model(equation, kind="Boolean"):
+        head = f'input Real u(unit="{unit}"); parameter Real top(unit="{unit}") = {level}; output {kind} f;'
         return {"A.mo": f"model A {head} equation {equation}; end A;"}
 
     def script(body):
@@ -43,6 +43,7 @@ def doors(port, level, unit):
         "prim": (event(source, 0.5 / level), {}, "s.x == 0", NEVER),
         "model": (flagged, model("f = abs(u) > top"), "s.x == 0", NEVER),
         "latch": (reader, model("when u > top then f = true; end when"), "s.x < 0.5", "port: /A.f"),
+        "count": (reader, model("when u > top then f = pre(f) + 1; end when", "Integer"), "s.x <= 2", "port: /A.f"),
         "all is well": (reader, model("f = u < top"), "s.x > 0.5", "port: /A.f"),
         "time": (reader, model("f = u > top"), "s.x <= 0 [s]", "port: /A.f, take: integral"),
         "emit": (scripted, script(f'let v = {test}; if v.abs() > {level} {{ emit("alarm"); }}'), "s.x == 0", NEVER),

@@ -184,7 +184,10 @@ class Doubts:
             if isinstance(stake, EventStake):
                 if stake.times and stake.event not in self._came:
                     yield Silence(f"{stake.event} never came", facts.trips(stake.event), since, last)
-            elif (rest := self._resting.get(stake.slot)) in (0, 1) and not stake.holds(1.0 - rest, 1.0 - rest):
+            elif (rest := self._resting.get(stake.slot)) in (0, 1):
+                is_count = not rest and facts.port(stake.slot).unit in ("", "1")
+                if stake.holds(1.0 - rest, math.inf if is_count else 1.0 - rest):
+                    continue
                 what = f"{min(watch.clause.measures)} stayed {rest:g}"
                 yield Silence(what, facts.flag_trips(stake.slot, is_up=bool(rest)), since, last)
         for probe in (it for it in watch.probes if it.measure.take == "integral" and self._stayed_zero(it)):
