@@ -93,6 +93,16 @@ class ClauseResult(Struct, frozen=True, omit_defaults=True):
     margin: float | None = None
     unit: str = ""
     uncertainty: float | None = None
+    check: str = ""  # a digest of how it was measured
+
+
+class Extremes(Struct, frozen=True):
+    """The least and the most that a measure with no `take` read in its windows, in SI."""
+
+    key: str
+    unit: str  # of its port
+    low: float
+    high: float
 
 
 class RequirementResult(Struct, frozen=True, omit_defaults=True):
@@ -125,6 +135,7 @@ class RequirementResult(Struct, frozen=True, omit_defaults=True):
     line: int = 0
     unmet: tuple[ClauseResult, ...] = ()  # each clause that did not pass
     title: str = ""  # from a ReqIF file or a sheet, where its name is only its id
+    extremes: tuple[Extremes, ...] = ()  # in one case's row only
 
 
 class ExperimentInfo(Struct, frozen=True):

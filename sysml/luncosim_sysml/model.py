@@ -90,6 +90,9 @@ class Model:
         first, *rest = step[1:] if step[0] == "$" else step
         found = self._global(first, at) if step[0] == "$" else self.lookup(first, scope, at)
         if found is None:
+            for namespace, _, problem in self.dangling_imports if self._found is not None else ():
+                if problem.diagnostic.code == "ambiguous-name" and namespace in scope.scopes():
+                    raise ModelError("unknown-name", f"{first} cannot be imported: {problem.diagnostic.message}", at)
             near = (member.label for owner in scope.scopes() for member in owner.members[:_MAX_SUGGESTIONS])
             raise ModelError("unknown-name", f"{first} is not defined; {advice(first, near, 'import it')}", at)
         for name in rest:

@@ -166,7 +166,8 @@ def function(name: str, argument: Term) -> Term:
     if name == "abs":
         argument = settle(argument, "difference") if argument.zero else argument
         return like(build(name, "number", argument), argument)
-    if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1):
+    is_quotient = "/" in argument.unit.text and argument.notation != "parts" and not argument.unit.rotation
+    if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1 and not is_quotient):
         raise ModelError("unit-mismatch", f"{name} is given {described(argument)}; divide it by its unit first")
     if name in ("sin", "cos", "tan", "cot"):
         refuse_likely_degrees(argument)

@@ -111,3 +111,12 @@ def test_a_sign_off_is_by_the_method_that_is_asked_for(tmp_path, capsys, kind, m
         capsys, "sign", "V", tmp_path, "--status", "pass", "--method", method, "--reason", "seen", "--by", "quality"
     )
     assert command(capsys, "coverage", tmp_path)[1]["requirements"][1]["status"] == status
+
+
+@pytest.mark.parametrize(("old", "new"), [("take: max", "take: mean"), ("until: 1", "until: 0.5")])
+def test_a_waiver_lapses_when_its_margin_is_of_another_measure(tmp_path, capsys, old, new):
+    sign(capsys, design(tmp_path, 12))
+    case = design(tmp_path, 11) / "r.verify.yaml"
+    case.write_text(case.read_text().replace(old, new))
+    code, status, reason = verify(capsys, tmp_path)
+    assert (code, status, "has changed since" in reason) == (1, "fail", True)

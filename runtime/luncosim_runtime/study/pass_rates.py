@@ -56,7 +56,7 @@ def studies_of(plan: Plan, assets: Assets) -> Iterator[StudyRates]:
             continue
         study = StudyRates(file.name.removesuffix(STUDY_SUFFIX), sources.name(file), [])
         try:
-            case = cases.get(read_study_file(file).case.text())
+            case = cases.get(plan.full_name(read_study_file(file).case.text()))
         except InputError:
             yield msgspec.structs.replace(study, lack="it cannot be read; `check` says why")
             continue

@@ -31,7 +31,7 @@ from luncosim_runtime.study.late_changes import LateChanges
 from luncosim_runtime.study.shared_start import find_moment
 from luncosim_runtime.study.studyfile import ATTRIBUTE, StudyFile, ThresholdSearch, read_study_file
 from luncosim_runtime.study.vectors import read_vector
-from luncosim_runtime.verification import AnyCase, Case, ScriptedCase, plan_of
+from luncosim_runtime.verification import AnyCase, Case, Plan, ScriptedCase, plan_of
 from luncosim_runtime.verification.nodes import YamlNode
 from luncosim_runtime.verification.relevance import unrelated_files
 from luncosim_runtime.verification.verdicts import Verdict, result
@@ -70,8 +70,9 @@ def prepare(path: Path, given: Launch, progress: Progress = quietly) -> Study:
     libraries = [Path(library).absolute() for library in given.libraries]
     assets = Assets(twin, libraries)
     launch = Launch(str(twin.root), libraries=list(map(str, libraries)), allow=given.allow, trust=given.trust)
-    job = StudyJob(launch, file.case.text())
-    bench = _bench(file, job, twin)
+    plan = plan_of(twin)
+    job = StudyJob(launch, plan.full_name(file.case.text()))
+    bench = _bench(file, job, twin, plan)
     case, own = bench.case, bench.launch_of(Trial(0))
     until = math.inf if isinstance(case, ScriptedCase) else bench.plan.end_of(case)
     if until is None:
@@ -244,8 +245,7 @@ def searched(requirement: YamlNode, requirements: Sequence[RequirementResult]) -
     raise requirement.problem(message, "bad-study")
 
 
-def _bench(file: StudyFile, job: StudyJob, twin: Twin) -> Bench:
-    plan = plan_of(twin)
+def _bench(file: StudyFile, job: StudyJob, twin: Twin, plan: Plan) -> Bench:
     raise_errors(plan.skipped)
     raise_errors(plan.diagnostics)
     names = [case.name for case in plan.all_cases]

@@ -24,7 +24,7 @@ from luncosim_runtime.study.statistics import (
     without_rounding,
 )
 from luncosim_runtime.study.studyfile import Input
-from luncosim_runtime.verification.verdicts import PRECEDENCE
+from luncosim_runtime.verification.verdicts import PRECEDENCE, unless_idle
 
 _NOISE = 0.01  # how often a requirement may be given an influence that is only chance
 _NO_SWING = 1e-6  # of the margins' range: a solver's error, and no effect
@@ -35,7 +35,7 @@ _BADNESS = np.array([len(PRECEDENCE) if status == "pass" else place for place, s
 
 def counted(result: TrialResult, requirements: Sequence[RequirementResult]) -> TrialResult:
     """With a row for each requirement, in order. After a fault none passes, but a failure keeps its margin."""
-    given = {(row.name, row.line): row for row in result.requirements}
+    given = {(row.name, row.line): unless_idle(row, [row]) for row in result.requirements}
     details = {(row.name, row.line): it for row, it in zip(result.requirements, result.details, strict=False)}
     rows = []
     for wanted in requirements:

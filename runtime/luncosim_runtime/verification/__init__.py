@@ -29,6 +29,7 @@ requirement_text                those checks, for one requirement
 case_clauses                    a case's constraints as clauses
 spans, clauses, watch           values -> a verdict on one clause
 gates                           the conditions that a limit has without an `implies`
+modes                           the branches of an `if` or an `or`, each of which must be reached
 between, steps                  the moments between two rows that a verdict depends on; rows with those added
 strides, clause_strides         what measures and clauses need between rows that are far apart
 doubts, port_doubts             what keeps a clause that held from being a pass; the part that scripts share

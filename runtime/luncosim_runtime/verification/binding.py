@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import Struct
@@ -57,9 +57,9 @@ class Binding(Struct, frozen=True):
 Adopt = Callable[[CaseInstances, Sequence[Requirement]], Sequence[Instance]]
 
 
-def bind(file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt) -> Binding:
+def bind(file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt, signed: Container[Element] = ()) -> Binding:
     """Raises InputError with every name that does not fit the model."""
-    return _Binder(file, model, catalog).binding(adopt)
+    return _Binder(file, model, catalog, signed).binding(adopt)
 
 
 def _split(text: str, separator: str) -> list[str]:
@@ -77,7 +77,8 @@ def _plain(key: str) -> str:
 
 
 class _Binder:
-    def __init__(self, file: CaseFile, model: Model, catalog: Catalog) -> None:
+    def __init__(self, file: CaseFile, model: Model, catalog: Catalog, signed: Container[Element]) -> None:
+        self._signed = signed
         self._file = file
         self._model = model
         self._catalog = catalog
@@ -156,12 +157,24 @@ class _Binder:
         return roots
 
     def _pruned(self, requirement: Requirement) -> Requirement:
-        """A parent from ReqIF or a sheet with a criterion here leaves the children that have none to other cases."""
+        """Less the children that are left to sign-offs, or by a parent from ReqIF or a sheet to other cases."""
         element, criteria = requirement.instance.element, self._file.criteria
-        if not (element.imported and requirement.children):
-            return requirement
-        kept = (it for it in requirement.children if element.id not in criteria or it.instance.element.id in criteria)
-        return replace(requirement, children=tuple(map(self._pruned, kept)))
+        kept = [it for it in requirement.children if not self._is_left_to_signoff(it)]
+        if element.imported and element.id in criteria:
+            kept = [it for it in requirement.children if it.instance.element.id in criteria]
+        children = tuple(map(self._pruned, kept))
+        return requirement if children == tuple(requirement.children) else replace(requirement, children=children)
+
+    def _is_left_to_signoff(self, child: Requirement) -> bool:
+        """It is signed, and is prose to which the case gives no criterion."""
+        if child.credited not in self._signed or child.children or child.problem:
+            return False
+        with suppress(ModelError):  # judging the requirement says why
+            named = {self._catalog.find(key, it.at) for key, it in self._file.criteria.items()}
+            own = (general for it in child.constraints for general in self._model.lineage(it.element))
+            is_named = not named.isdisjoint(self._model.lineage(child.instance.element))
+            return not is_named and not any(it.result or it.value for it in own)
+        return False
 
     def _case(self) -> Element | None:
         try:
@@ -385,6 +398,14 @@ class _Binder:
 
     def _descend(self, instance: Instance, names: list[str], at: Location) -> Instance:
         for name in names:
+            try:
+                if self._world.is_part(instance):
+                    self._world.refuse_collection(instance, at)
+            except ModelError:
+                fix = "give each its own name and measure, or measure an attribute that holds their total"
+                raise ModelError(
+                    "unsupported", f"{instance} is several parts, and a measure is of one; {fix}", at
+                ) from None
             member = self._world.named_member(instance, name, at)
             if member is None:
                 raise self._model.no_member(instance.element, name, at)

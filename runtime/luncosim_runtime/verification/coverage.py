@@ -14,7 +14,7 @@ from luncosim_runtime.verification.refutations import refutation, unsettled
 from luncosim_runtime.verification.row_terms import own_figures, unused_cells
 from luncosim_runtime.verification.signoffs import signed, waived
 from luncosim_runtime.verification.statements import own_methods
-from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result
+from luncosim_runtime.verification.verdicts import PRECEDENCE, Verdict, result, unless_idle
 from luncosim_runtime.verification.waivers import unmet_of
 from luncosim_sysml import Element
 
@@ -43,7 +43,7 @@ def unwaived(plan: Plan, results: Iterable[RequirementResult]) -> dict[Element, 
         alone[element] = _across(plan, element, rows, by_case[element][len(rows) :])
     alone = {element: _signed(plan, element, row, by_case) for element, row in alone.items()}
     whole = {it: _of_one_scene(plan, it, _rolled_up(plan, it, alone, by_case)) for it in alone}
-    return {it: replace(row, unmet=tuple(_unmet(plan, it, alone, by_case))) for it, row in whole.items()}
+    return {it: replace(row, unmet=tuple(_unmet(plan, it, alone, by_case)), extremes=()) for it, row in whole.items()}
 
 
 def _unmet(
@@ -96,6 +96,7 @@ def _across(
     row = min(rows, key=_rank)
     if missing and PRECEDENCE.index(row.status) > PRECEDENCE.index("unverified"):
         row = replace(row, status="unverified", reason=missing[0].reason)
+    row = unless_idle(row, rows)
     if row.status == "pass" and (idle := dict.fromkeys(each.case for each in rows if each.status == "vacuous")):
         row = replace(row, reason=f"vacuous in {', '.join(idle)}")
     own = min((each.own for each in rows if each.own), key=PRECEDENCE.index, default=None)
@@ -138,7 +139,7 @@ def _rolled_up(
     for child in (child for child in plan.families.required_by(parent) if child in alone):
         rows = [row for row in by_case[child] if plan.families.bears_on(parent, child, row.case)]
         worst = min(rows, key=_rank, default=None) or result(plan.catalog, child, _NO_CASE, "")
-        worst = _signed(plan, child, worst, by_case)
+        worst = _signed(plan, child, unless_idle(worst, rows), by_case)
         # Without rows, the child was judged along with another usage of it, and the parent's own cases count that.
         if rows or old.elsewhere or worst.status != "unverified":
             found.append(replace(worst, provisional=any(map(_is_provisional, rows))))

@@ -1,5 +1,7 @@
 """The requirements of one case, followed through a run."""
 
+import dataclasses
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,8 +11,8 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import Diagnostic, warning
-from luncosim_core.readings import ClauseResult
+from luncosim_core.diagnostics import NOWHERE, Diagnostic, warning
+from luncosim_core.readings import ClauseResult, Extremes
 from luncosim_core.text import comparison
 from luncosim_runtime.verification.binding import Claim
 from luncosim_runtime.verification.blocks import Block, Blocks
@@ -20,8 +22,10 @@ from luncosim_runtime.verification.causes import Causes
 from luncosim_runtime.verification.clauses import Clause, split
 from luncosim_runtime.verification.copied import copies
 from luncosim_runtime.verification.doubts import Doubts
+from luncosim_runtime.verification.fingerprints import digest
 from luncosim_runtime.verification.limits import bound_of, untested_limits
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure, Window
+from luncosim_runtime.verification.modes import in_each_mode
 from luncosim_runtime.verification.plan import Case
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import SPEED, MeasureProbe, are_plain, impacts_on, moments_between
@@ -34,8 +38,8 @@ from luncosim_runtime.verification.short_totals import total_doubts
 from luncosim_runtime.verification.spare_limits import spare_limits
 from luncosim_runtime.verification.suspicions import Asked, asked_of
 from luncosim_runtime.verification.tautologies import cannot_fail
-from luncosim_runtime.verification.verdicts import Verdict, combine, conjoin, error_verdict
-from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_runtime.verification.verdicts import NEVER_HELD, Verdict, combine, conjoin, error_verdict
+from luncosim_runtime.verification.watch import NO_TIME, ClauseWatch
 from luncosim_sysml import (
     Element,
     FeatureType,
@@ -61,6 +65,7 @@ class _Check(Struct, frozen=True):
     guards: tuple[ClauseWatch | Verdict, ...] = ()
     fixed: str = ""  # the measure's key, if this only checks it against the value that the model fixes
     claim: Claim | None = None
+    is_mode: bool = False  # it only asks whether a mode of another check was reached
 
 
 class CaseJudge:
@@ -83,6 +88,7 @@ class CaseJudge:
         self.doubts = Doubts(case, ports, tick_s, raisable, self.probes, self._series)
         self.diagnostics[:0] = self.doubts.diagnostics
         self._watches: dict[tuple[Clause, tuple[Clause, ...]], ClauseWatch] = {}
+        self._modes: list[ClauseWatch] = []
         walked = [each for root in case.binding.requirements for each in root.walk()]
         self._texts = {it: RequirementText(case, it, self._clauses.around(it), self.probes) for it in walked}
         read = (key for root in case.binding.requirements for it in self._texts[root].around for key in it.measures)
@@ -92,7 +98,7 @@ class CaseJudge:
         unread = self._unread_measures()
         self._values = SceneValues(case, ports.facts)
         open_checks = (each for each in self.checks.values() if not any(map(_is_doubt, each)))  # those say why already
-        own = (it.body for each in open_checks for it in each if not (it.fixed or it.claim))
+        own = (it.body for each in open_checks for it in each if not (it.fixed or it.claim or it.is_mode))
         required = [it.clause for it in own if isinstance(it, ClauseWatch)]
         copied = copies(case.binding, required, self.probes, unread)
         asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
@@ -114,22 +120,25 @@ class CaseJudge:
 
     @property
     def _followers(self) -> list[object]:
-        return [*self._series.values(), *self._watches.values()]
+        return [*self._series.values(), *self._watches.values(), *self._modes]
 
     def feed(self, block: Block) -> None:
         for series in self._series.values():
             series.feed(block)
-        for watch in self._watches.values():
+        for watch in (*self._watches.values(), *self._modes):
             watch.feed(block)
         self.doubts.feed(block)
 
     def verdicts(self, complete: bool) -> dict[Element, Verdict]:
         """A verdict for each counted requirement. Until the case is complete only a `fail` is final."""
         watched = {watch: self.doubts.verdict(watch, complete, self.blocks.given) for watch in self._watches.values()}
-        found: dict[Requirement, Verdict] = {}
+        watched |= {watch: _reached(watch.verdict(complete)) for watch in self._modes}
         judged = {each: [_check_verdict(check, watched) for check in checks] for each, checks in self.checks.items()}
+        found: dict[Requirement, Verdict] = {}
         for requirement in reversed(self.checks):  # children before their parent
             parts = list(judged[requirement])
+            if requirement.credited in self.case.shared and any(it.exercised and it.status == "pass" for it in parts):
+                parts = [it for it in parts if it.reason != NEVER_HELD]  # `unmet` keeps them for the other cases
             own = conjoin(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
             found[requirement] = replace(conjoin(parts), own=own)
@@ -139,10 +148,9 @@ class CaseJudge:
                 credited[requirement.credited].append(requirement)
         verdicts = {}
         for element, usages in credited.items():
-            unmet = self._unmet((judged[each] for usage in usages for each in usage.walk()), complete)
-            verdicts[element] = replace(
-                self.doubts.completed(combine(found[it] for it in usages), complete), unmet=unmet
-            )
+            unmet = self._unmet([(each, judged[each]) for usage in usages for each in usage.walk()], complete)
+            verdict = self.doubts.completed(combine(found[it] for it in usages), complete)
+            verdicts[element] = replace(verdict, unmet=unmet, extremes=self._extremes(usages[0]) if complete else ())
         return verdicts
 
     def last_reads(self) -> dict[Measure, float]:
@@ -150,16 +158,37 @@ class CaseJudge:
         probes = (probe for watch in self._watches.values() for probe in watch.probes)
         return {it.measure: self._series[it.measure.window].last_read(it) for it in probes}
 
-    def _unmet(self, parts: Iterable[Sequence[Verdict]], complete: bool) -> tuple[ClauseResult, ...]:
+    def _unmet(
+        self, parts: Sequence[tuple[Requirement, Sequence[Verdict]]], complete: bool
+    ) -> tuple[ClauseResult, ...]:
         """`parts` has the verdicts of a requirement's clauses, and then those of each that it nests."""
         found = []
-        for number, verdicts in enumerate(parts):
+        for number, (requirement, verdicts) in enumerate(parts):
             for index, verdict in enumerate(verdicts, 1):
                 if verdict.status == "fail" or (complete and verdict.status != "pass"):
                     margin, unit = (it.margin, it.unit) if (it := verdict.margin) else (None, "")
                     clause = f"{index} of part {number}" if number else str(index)
-                    found.append(ClauseResult(self.case.name, clause, verdict.status, margin, unit))
+                    check = self._how_measured(requirement, self.checks[requirement][index - 1])
+                    found.append(ClauseResult(self.case.name, clause, verdict.status, margin, unit, check=check))
         return tuple(found)
+
+    def _how_measured(self, requirement: Requirement, check: _Check) -> str:
+        """All that the case file says of what the clause's margin is a margin of."""
+        if not isinstance(check.body, ClauseWatch):
+            return ""
+        measures = [dataclasses.replace(self.probes[it].measure, at=NOWHERE) for it in sorted(_keys(check))]
+        criterion = check.body.key() if requirement in self.case.binding.criteria else None
+        return digest(measures, self.case.until, criterion) if measures else ""
+
+    def _extremes(self, requirement: Requirement) -> tuple[Extremes, ...]:
+        watches = (it.body for it in self.checks[requirement] if isinstance(it.body, ClauseWatch))
+        found = (
+            Extremes(key, (self.probes[key].source.unit or ONE).text, float(f"{low:.12g}"), float(f"{high:.12g}"))
+            for watch in watches
+            for key, (low, high) in watch.extremes.items()
+            if math.isfinite(high - low)
+        )
+        return tuple(dict.fromkeys(found))
 
     def checked(self) -> dict[Element, tuple[list[object], set[str] | None]]:
         """What is judged of each counted requirement, as plain data, and which measures that reads, if known."""
@@ -169,6 +198,7 @@ class CaseJudge:
             described, keys = found.get(requirement.credited, ([], set()))
             for each in requirement.walk():
                 described.append((len(each.children), len(each.assumptions), len(self.checks[each])))
+                described += ["shared"] * (each.credited in self.case.shared and len(self.checks[each]) > 1)
                 if self._own_keys(each):  # the run was held to these
                     described += sorted((str(it), term.value) for it, term in self._values.stated(each).items())
                 described += ((at, check.claim.what) for at, check in enumerate(self.checks[each]) if check.claim)
@@ -208,18 +238,23 @@ class CaseJudge:
         required += self._clauses.parts([criterion] if criterion else [], _NO_CRITERION)
         if not required and not requirement.children:
             return [_Check(_NO_CRITERION)]
+        binding = self.case.binding
+        required += (Verdict("inconclusive", doubt) for doubt in binding.doubts.get(requirement, ()))
         if defaults := self._unmeasured_defaults(requirement, required, assumed):
             required.append(Verdict("inconclusive", f"only a default: {min(defaults)}; fix it with '=', or measure it"))
-        binding = self.case.binding
         clauses = [part for part in required if isinstance(part, Clause)]
         untested = (*untested_limits(binding, clauses, self._ports.resolved), *unreachable_limits(clauses, self.probes))
         untested += (*idle_sizes(clauses, self.probes), *self._texts[requirement].contradictions(clauses, self._spare))
         untested += tuple(total_doubts(self._clauses.short_totals(requirement)))
-        required += (Verdict("inconclusive", doubt) for doubt in (*binding.doubts.get(requirement, ()), *untested))
+        required += (Verdict("inconclusive", doubt) for doubt in untested)
         checks = [self._check(part, assumed) for part in required]
         self.doubts.foregone.group([it.body for it in checks if isinstance(it.body, ClauseWatch)])
         if self._cannot_fail(requirement, clauses):
             checks.append(_Check(_CANNOT_FAIL))
+        for clause in in_each_mode(clauses):
+            joined = tuple(it for it in assumed if isinstance(it, Clause) and self._joins(it, clause))
+            self._modes.append(ClauseWatch(clause, joined, self.probes, self._series))
+            checks.append(_Check(self._modes[-1], is_mode=True))
         return checks + [
             replace(self._check(part, assumed), claim=claim)
             for claim in binding.claims.get(requirement, ())
@@ -372,6 +407,13 @@ def _check_verdict(check: _Check, watched: Mapping[ClauseWatch, Verdict]) -> Ver
         return _agreed(check.fixed, body, *guards)
     verdict = replace(_guarded(body, guards), analysis=not _keys(check))
     return _claimed(check.claim, verdict) if check.claim else verdict
+
+
+def _reached(verdict: Verdict) -> Verdict:
+    """Of a mode. Whether the limit held in it is for the clause's own check to say."""
+    if verdict.status == "vacuous" or (verdict.status == "inconclusive" and verdict.reason in ("", NO_TIME)):
+        return Verdict(verdict.status, verdict.reason)
+    return Verdict("pass", exercised=verdict.exercised)
 
 
 def _claimed(claim: Claim, verdict: Verdict) -> Verdict:

@@ -122,7 +122,9 @@ class Monitors:
         found = defaultdict[tuple[str, Element], list[EventStake | PortStake]](list)
         for judge in self._judges:
             for requirement in judge.checks:
-                bodies = (it.body for each in requirement.walk() for it in judge.checks[each] if not it.fixed)
+                bodies = (
+                    it.body for each in requirement.walk() for it in judge.checks[each] if not (it.fixed or it.is_mode)
+                )
                 if requirement.credited:
                     watches = [it for it in bodies if isinstance(it, ClauseWatch)]
                     found[judge.case.name, requirement.credited] += stakes_of(watches)
@@ -150,7 +152,7 @@ class Monitors:
                 margins = found.setdefault((judge.case.name, requirement.credited), {})
                 for each in requirement.walk():
                     for index, check in enumerate(judge.checks[each]):
-                        for place, part in enumerate((check.body, *check.guards)):
+                        for place, part in enumerate(() if check.is_mode else (check.body, *check.guards)):
                             with np.errstate(all="ignore"):
                                 tightest = tightest_of(part) if isinstance(part, ClauseWatch) else None
                             if tightest:

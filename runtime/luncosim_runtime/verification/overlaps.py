@@ -11,7 +11,7 @@ from luncosim_core.units import UnitError, parse_unit
 from luncosim_runtime.verification import spans
 from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.claims import with_claims
-from luncosim_runtime.verification.clauses import Clause, split
+from luncosim_runtime.verification.clauses import Clause, judge, split
 from luncosim_runtime.verification.limits import bound_of
 from luncosim_runtime.verification.plan import Plan
 from luncosim_sysml import CaseInstances, Element, Evaluator, Expander, Instance, ModelError, Requirement, Source
@@ -21,18 +21,42 @@ _KEY = "value"
 
 
 def measured_against(plan: Plan, element: Element, by_case: Mapping[Element, Sequence[RequirementResult]]) -> str:
-    """A row shows only its tightest value, so this finds no more than those values break."""
+    """By the extremes of each measure with no `take`, and by the value that a row shows."""
     for other, rows in by_case.items():
-        for row in (it for it in rows if it.status in ("pass", "fail") and not it.analysis):
-            if row.observed is None or row.limit is None:
-                continue
-            for is_ceiling, limit, scale, clause in _shared(plan, element, other, row.case, row.unit):
-                value = spans.exact(np.float64(limit + (row.observed - row.limit) * scale))
-                if is_ceiling == row.relation.startswith("<") and clause.evaluate({_KEY: value})[0].false:
-                    shown = f"{row.observed:.4g} {row.unit}".strip()
-                    fix = "verify it in that case, or if another quantity is meant, give that its own attribute"
-                    return f"{row.case} measures {shown} for {row.id}, which breaks it, whatever was signed; {fix}"
+        for row in (it for it in rows if not it.analysis):
+            for shown in _breaking(plan, element, other, row):
+                fix = "verify it in that case, or if another quantity is meant, give that its own attribute"
+                return f"{row.case} measures {shown.strip()} for {row.id}, which breaks it, whatever was signed; {fix}"
     return ""
+
+
+def _breaking(plan: Plan, element: Element, other: Element, row: RequirementResult) -> Iterator[str]:
+    if row.status in ("pass", "fail") and row.observed is not None and row.limit is not None:
+        for is_ceiling, limit, scale, clause in _shared(plan, element, other, row.case, row.unit):
+            value = spans.exact(np.float64(limit + (row.observed - row.limit) * scale))
+            if is_ceiling == row.relation.startswith("<") and clause.evaluate({_KEY: value})[0].false:
+                yield f"{row.observed:.4g} {row.unit}"
+    for seen in row.extremes:
+        for clause in _on_measure(plan, element, other, row.case, seen.key, seen.unit):
+            for extreme in (seen.low, seen.high):
+                tally = judge(clause, (), {_KEY: spans.exact(np.float64(extreme))}, np.zeros(1), np.zeros(1))
+                if tally.first_violation is not None:
+                    yield f"{it.margin.observed:.4g} {it.margin.unit}" if (it := tally.worst) else seen.key
+
+
+@lru_cache(maxsize=4096)
+def _on_measure(plan: Plan, element: Element, other: Element, case: str, key: str, unit: str) -> tuple[Clause, ...]:
+    """The signed clauses on the feature that this measure supplies to `other`."""
+    if not (binding := plan.bindings.get(case)):
+        return ()
+    found: list[Clause] = []
+    usage = next((it for root in binding.requirements for it in root.walk() if it.credited is other), None)
+    for read in dict.fromkeys(binding.reads.get(usage, ())) if usage else ():
+        with suppress(ModelError, UnitError):  # then the two cannot be compared
+            is_read = read in binding.measures and binding.measures[read].key == key
+            if usage and is_read and (feature := plan.parts.feature_of(binding.world, usage, read)):
+                found += _signed_clauses(plan, element, feature, Source(_KEY, parse_unit(unit) if unit else ONE))
+    return tuple(found)
 
 
 @lru_cache(maxsize=4096)  # a console asks again at each refresh

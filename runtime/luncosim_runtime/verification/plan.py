@@ -18,7 +18,7 @@ from luncosim_runtime.requirement_files.model import load_sources
 from luncosim_runtime.requirement_files.names import ENDINGS, LOCK_PREFIX, is_requirement_file
 from luncosim_runtime.scene.twin import MANIFEST, Twin
 from luncosim_runtime.verification.audit import audited
-from luncosim_runtime.verification.binding import Adopt, Binding, bind
+from luncosim_runtime.verification.binding import Binding, bind
 from luncosim_runtime.verification.casefile import CASE_SUFFIX, CaseFile, Dating, ModelName, read_case_file
 from luncosim_runtime.verification.claims import states_something, with_claims
 from luncosim_runtime.verification.design_values import port_name, vary, with_design_values
@@ -27,7 +27,7 @@ from luncosim_runtime.verification.log_keys import LogKeys
 from luncosim_runtime.verification.measures import EventName, Measure
 from luncosim_runtime.verification.parts import Parts, Satisfiers
 from luncosim_runtime.verification.scripted import ScriptedCase
-from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, UNANSWERED, read_signoffs
+from luncosim_runtime.verification.signoffs import SIGNOFF_FILE, UNANSWERED, read_signoffs, with_results
 from luncosim_runtime.verification.skipped import as_skipped, spoil_named, spoilt, without_skipped
 from luncosim_runtime.verification.strays import misnamed, outside_paths
 from luncosim_runtime.verification.subjects import adopt_satisfiers
@@ -54,6 +54,7 @@ class Case:
     sourced: Mapping[str, ModelName] = field(default_factory=dict, repr=False)  # the keys of `set` that have a `from`
     # Of each case of its scene that chooses no variant: what it verifies, and the ports that it sets to a number.
     baselines: Sequence[tuple[Container[Element], Container[str]]] = field(default=(), repr=False)
+    shared: Container[Element | None] = field(default=(), repr=False)  # what another case judges by the same clauses
 
     def identity(self, plan: "Plan", _name_of: Callable[[Path], str]) -> object:
         """What decides the run, besides its scene."""
@@ -98,6 +99,12 @@ class Plan:
     @property
     def logged(self) -> tuple[Case, ...]:
         return tuple(case for case in self.cases if case.log)
+
+    def full_name(self, name: str) -> str:
+        """That of the one case whose qualified name ends so, unless a case has just this name."""
+        names = [it.name for it in self.all_cases]
+        ending = [it for it in names if it.endswith(f"::{name}")]
+        return ending[0] if len(ending) == 1 and name not in names else name
 
     def longest_until(self, scene: Path) -> float | None:
         return max((case.until for case in self.cases if case.scene == scene and case.until is not None), default=None)
@@ -209,12 +216,14 @@ def load_plan(
     diagnostics += syntax_errors if unreadable else map(as_skipped, skipped)
     satisfiers = Satisfiers(model, catalog)
     adopt = partial(adopt_satisfiers, catalog, satisfiers)
+    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
+    binder = partial(bind, model=model, catalog=catalog, adopt=adopt, signed=with_results(signed, catalog))
     bound: list[tuple[CaseFile, Binding]] = []
     for path in (file for file in files if file.name.endswith(CASE_SUFFIX)):
         try:
             file = read_case_file(path, twin_root, partial(read_epoch, path))
             file = file if unreadable else with_design_values(file, model)
-            if not unreadable and (fit := _fitted(file, model, catalog, adopt, damage, diagnostics)):
+            if not unreadable and (fit := _fitted(file, model, catalog, binder, damage, diagnostics)):
                 bound.append((fit[0], audited(with_claims(fit[1], catalog, satisfiers), catalog, satisfiers)))
         except InputError as problem:
             diagnostics += problem.diagnostics
@@ -238,7 +247,6 @@ def load_plan(
     parts = Parts(bound, [(case, dict(unfiled)[case.name]) for case in tied], model, catalog, satisfiers)
     if skipped:
         catalog.spoilt = spoilt(catalog, damage, (binding for _, binding in bindings))
-    signed = [file for file in files if file.name.endswith(SIGNOFF_FILE) and not unreadable]
     signoffs = read_signoffs(signed, model, catalog, satisfiers, diagnostics) if signed else {}
     problems = _each_once([*diagnostics, *parts.problems])
     named = dict(bindings)
@@ -301,17 +309,22 @@ def _each_once(problems: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
 
 
 def _fitted(
-    file: CaseFile, model: Model, catalog: Catalog, adopt: Adopt, damage: Damage, diagnostics: list[Diagnostic]
+    file: CaseFile,
+    model: Model,
+    catalog: Catalog,
+    binder: Callable[[CaseFile], Binding],
+    damage: Damage,
+    diagnostics: list[Diagnostic],
 ) -> tuple[CaseFile, Binding] | None:
     """As much of the case as fits a model from which statements were skipped. In a whole model, all of it must."""
     try:
-        return file, bind(file, model, catalog, adopt)
+        return file, binder(file)
     except InputError as problem:
         if not damage.skips:
             raise
         file = without_skipped(file, catalog, damage, problem.diagnostics)
     try:
-        return file, bind(file, model, catalog, adopt)
+        return file, binder(file)
     except InputError as problem:
         diagnostics += (as_skipped(each, "case") for each in problem.diagnostics if not damage.explains(each))
         first = problem.diagnostics[0]
@@ -372,6 +385,15 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
     baselines: dict[Path, list[tuple[Container[Element], Container[str]]]] = defaultdict(list)
     for file, binding in (it for it in bound if not it[0].variants):
         baselines[file.scene].append((binding.credited(), set(map(port_name, file.set.keys() - file.sourced.keys()))))
+
+    def asked(file: CaseFile, binding: Binding) -> set[tuple[Element, str, Element | None]]:
+        world, part = binding.world, None
+        with suppress(ModelError):  # judging it says why
+            if world.subject and (followed := world.follow(world.subject).element).role != "subject":
+                part = followed
+        return {(it, named.text if (named := file.criteria.get(it.id)) else "", part) for it in binding.credited()}
+
+    askers = Counter(it for pair in bound for it in asked(*pair))
     return tuple(
         Case(
             name(f),
@@ -390,6 +412,7 @@ def _cases(bound: Sequence[tuple[CaseFile, Binding]], twin_root: Path) -> tuple[
             f.limits,
             f.sourced,
             baselines[f.scene],
+            {it[0] for it in asked(f, binding) if askers[it] > 1},
         )
         for f, binding in bound
     )

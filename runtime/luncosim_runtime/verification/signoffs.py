@@ -108,6 +108,19 @@ def read_signoffs(
     return signoffs
 
 
+def with_results(files: Sequence[Path], catalog: Catalog) -> set[Element]:
+    """The requirements for which a pass or a fail stands or has lapsed."""
+    found = set()
+    for file in files:
+        with suppress(InputError):  # `read_signoffs` says why
+            root = read_yaml(file, "a sign-off")
+            for name, entry in map(_entry, () if root.is_empty else root.items()):
+                with suppress(ModelError):
+                    if entry.signoff.status != "waived" and entry.fingerprint:
+                        found.add(_counted(catalog, name, Location()))
+    return found
+
+
 def _fingerprinted(element: Element, entries: Sequence[_Entry], now: str, found: list[Diagnostic]) -> list[_Entry]:
     """With no fingerprint, nothing says what was signed. A fail then stands as it is, and nothing else counts."""
     kept = [it for it in entries if it.fingerprint or it.signoff.status == "fail"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.readings import ClauseResult, RequirementResult, Status
+from luncosim_core.readings import ClauseResult, Extremes, RequirementResult, Status
 from luncosim_runtime.verification.clauses import Margin
 from luncosim_sysml import Catalog, Element, ModelError
 
@@ -13,6 +13,7 @@ from luncosim_sysml import Catalog, Element, ModelError
 PRECEDENCE: tuple[Status, ...] = ("fail", "error", "stale", "inconclusive", "unverified", "waived", "pass", "vacuous")
 
 NOT_JUDGED = "not judged, since the run ended early; run it to the end of its case"
+NEVER_HELD = "its condition never held"
 
 
 class Verdict(Struct, frozen=True):
@@ -25,6 +26,7 @@ class Verdict(Struct, frozen=True):
     analysis: bool = False  # it reads no measure
     exercised: float | None = None  # for how many seconds it could have failed
     unmet: tuple[ClauseResult, ...] = ()
+    extremes: tuple[Extremes, ...] = ()
 
 
 def error_verdict(problem: ModelError) -> Verdict:
@@ -60,6 +62,15 @@ def conjoin(parts: Sequence[Verdict]) -> Verdict:
     return replace(combine(vacuous), analysis=whole.analysis) if vacuous and whole.status == "pass" else whole
 
 
+def unless_idle(row: RequirementResult, rows: Iterable[RequirementResult]) -> RequirementResult:
+    """A case may pass and leave a mode to other cases. One of the `rows` must then have passed in that mode."""
+    idle = [{it.clause for it in each.unmet if it.status == "vacuous"} for each in rows if each.status == "pass"]
+    if row.status != "pass" or not idle or not set.intersection(*idle):
+        return row
+    bare = RequirementResult(row.id, row.name, "vacuous", row.text, row.case, NEVER_HELD, own=row.own and "vacuous")
+    return replace(bare, **{it: getattr(row, it) for it in ("record", "log", "file", "line", "unmet", "title")})
+
+
 def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pending: bool = False) -> RequirementResult:
     if cause := catalog.spoilt.get(element):
         reason = f"it may depend on text that was skipped; mend that ({cause.location})"
@@ -86,4 +97,5 @@ def result(catalog: Catalog, element: Element, verdict: Verdict, case: str, pend
         line=element.at.line,
         unmet=verdict.unmet,
         title=element.heading,
+        extremes=verdict.extremes,
     )

@@ -48,8 +48,10 @@ def outgrown(row: RequirementResult, waived: Waived) -> str:
     for now in row.unmet if row.status != "pass" else ():
         same = [it for it in waived.clauses if it.case == now.case and now.clause in ("", it.clause)]
         before = same or [ClauseResult(now.case, now.clause, "pass")]
+        clause, case = f"clause {now.clause}" * bool(now.clause), f"in {now.case}" * bool(now.case)
+        if now.check and all(it.check not in ("", now.check) for it in before):
+            return f"{clause} {case}: {spelt(before[0])}; its measure, criterion or end has changed since"
         if all(_is_worse(now, it) for it in before):
-            clause, case = f"clause {now.clause}" * bool(now.clause), f"in {now.case}" * bool(now.case)
             return f"{clause} {case}".strip() + f": {spelt(before[0])}; now {spelt(now)}"
     return ""
 
@@ -76,7 +78,7 @@ def spelt(waived: Waived | ClauseResult) -> str:
 
 
 def waiver_fields(waived: Waived) -> dict[str, object]:
-    clauses = [{"case": it.case, "clause": it.clause, **_fields(it)} for it in waived.clauses]
+    clauses = [{"case": it.case, "clause": it.clause, **_fields(it), "check": it.check} for it in waived.clauses]
     written = [{key: text for key, text in it.items() if text} for it in clauses]
     return {**_fields(waived), **({"clauses": written} if written else {})}
 
@@ -98,10 +100,10 @@ def read_waived(fields: Mapping[str, YamlNode], *, is_waiver: bool) -> Waived | 
 
 
 def _read_clause(node: YamlNode) -> ClauseResult:
-    fields = node.mapping(("case", "clause", *_RESULT_KEYS))
-    case, clause = (fields[key].text() if key in fields else "" for key in ("case", "clause"))
+    fields = node.mapping(("case", "clause", *_RESULT_KEYS, "check"))
+    case, clause, check = (fields[key].text() if key in fields else "" for key in ("case", "clause", "check"))
     found = _read_result(fields)
-    return ClauseResult(case, clause, found.status, found.margin, found.unit, found.uncertainty)
+    return ClauseResult(case, clause, found.status, found.margin, found.unit, found.uncertainty, check)
 
 
 def _read_result(fields: Mapping[str, YamlNode]) -> Waived:

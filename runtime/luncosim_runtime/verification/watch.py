@@ -28,16 +28,17 @@ from luncosim_runtime.verification.spool import RowSpool
 from luncosim_runtime.verification.steps import Rows, with_landmarks
 from luncosim_runtime.verification.strides import pieces
 from luncosim_runtime.verification.timeline import Flags, Floats
-from luncosim_runtime.verification.verdicts import Verdict
+from luncosim_runtime.verification.verdicts import NEVER_HELD, Verdict
 
 MAX_COMBINATIONS = 20_000
 MAX_COMBINED_ROWS = 500_000_000
+NO_TIME = "its condition held for no time; lengthen the case"
 _SUMS = ("integral", "count_of", "occurred")
 _INSTANT = 2  # parts of a tick
 
 
 class ClauseWatch:
-    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges")
+    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges", "extremes")
 
     def __init__(
         self,
@@ -65,6 +66,7 @@ class ClauseWatch:
         self._end = 0.0
         self._before = [math.nan] * len(self._signals) + [0.0]  # at the last row that was fed, and whether it was sure
         self._ranges = dict.fromkeys(self._signals, (math.nan, math.nan))
+        self.extremes = dict.fromkeys(self._signals, (math.inf, -math.inf))  # within their windows
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
@@ -86,6 +88,12 @@ class ClauseWatch:
                 self._ranges[key] = (
                     float(np.fmin.reduce(values, initial=low)),
                     float(np.fmax.reduce(values, initial=high)),
+                )
+            for key, values in zip(self._signals, signals, strict=True):
+                (low, high), judged = self.extremes[key], values[inside & sure]
+                self.extremes[key] = (
+                    float(np.fmin.reduce(judged, initial=low)),
+                    float(np.fmax.reduce(judged, initial=high)),
                 )
             if self._spool:
                 self._spool.append(np.column_stack((*signals, inside, sure, ticks, lengths)))
@@ -139,10 +147,10 @@ class ClauseWatch:
             reason = doubt or self._blur(tally.blurred) or "windows differ; give the constraint's ports one window"
             return Verdict("inconclusive", reason if complete else "", margin, time)
         if not tally.applied:
-            return Verdict("vacuous", "assumption false" if is_excused else "its condition never held")
+            return Verdict("vacuous", "assumption false" if is_excused else NEVER_HELD)
         is_conditional = self._gated.conditions or self.guards
         if self._end and self._signals and is_conditional and tally.exercised <= _INSTANT:
-            return Verdict("inconclusive", "its condition held for no time; lengthen the case", margin, time)
+            return Verdict("inconclusive", NO_TIME, margin, time)
         ticks = min(tally.exercised / PARTS, self._end)  # windows may overlap
         exercised = round(ticks * self.probes[0].tick_s, 6) if self.probes else None
         return Verdict("pass", "", margin, time, exercised=exercised)

@@ -16,6 +16,7 @@ from luncosim_sysml import Term
 from luncosim_sysml.quantities import TEMPERATURE
 
 _ROUNDED = 0.01
+_HALF = 0.5  # is its own rest, so that a reversed limit would look the same
 # A demand that ends where its figure begins. Any other form of words is left alone.
 _DEMAND = regex(
     r"\b(?:shall|must)(?P<verb>(?: [a-z]+){0,8}?) (?:"
@@ -106,6 +107,8 @@ def _unmet_demand(
         is_same_way = bound.is_ceiling == is_ceiling
         if is_ceiling and is_same_way and stated.text == "%" and math.isclose(bound.limit, 1 + asked):
             return  # an overshoot, or another excess over the whole
+        if not is_same_way and stated.text == "%" and asked != _HALF and math.isclose(bound.limit, 1 - asked):
+            return  # the rest of the whole, as the charge that is left is of the depth of discharge
         if is_same_way and (agrees(figure, *limit) or (bound.limit < asked) == is_ceiling):
             return
         if (is_temperature or not is_same_way) and not 1 / _NEAR <= bound.limit / asked <= _NEAR:
