@@ -65,7 +65,7 @@ def test_a_narrow_condition_is_exercised_for_as_long_as_it_held(tmp_path):
         ("(1 - s.on) * s.p <= 500", "pass"),
         ("s.on * s.on <= 5", "pass"),
         ("s.x + s.on * s.p <= 50", "pass"),
-        ("(if s.on > 0.5 ? s.p else s.x) <= 50", "pass"),
+        ("(if s.on > 0.5 ? s.p else s.x) <= 50", "vacuous"),
         ("(if s.on > 0.5 ? 100 else 0) <= 50", "pass"),
     ],
 )

@@ -1,11 +1,11 @@
 """A limit that depends on a mode needs that mode, in one case or another."""
 
 import pytest
-from rig import Run, case_text, judge, requirement, write_twin
 
 from luncosim_runtime.verification import load_plan
 from luncosim_runtime.verification.coverage import coverage
 from luncosim_runtime.verification.signoffs import sign
+from verification.rig import Run, case_text, judge, requirement, write_twin
 
 MEASURES = "s.x: {port: /A.x}; s.flag: {port: /A.flag}"
 LOW, HIGH = "s.x <= 10 [m]", "s.x <= 100 [m]"

@@ -251,7 +251,8 @@ class CaseJudge:
         self.doubts.foregone.group([it.body for it in checks if isinstance(it.body, ClauseWatch)])
         if self._cannot_fail(requirement, clauses):
             checks.append(_Check(_CANNOT_FAIL))
-        for clause in in_each_mode(clauses):
+        claimed = self._clauses.of(it.constraint for it in binding.claims.get(requirement, ()) if it.is_required)
+        for clause in in_each_mode([*clauses, *claimed]):
             joined = tuple(it for it in assumed if isinstance(it, Clause) and self._joins(it, clause))
             self._modes.append(ClauseWatch(clause, joined, self.probes, self._series))
             checks.append(_Check(self._modes[-1], is_mode=True))
