@@ -114,7 +114,7 @@ def test_a_pass_says_how_long_its_condition_held(tmp_path):
             row = ran(judged_twin(tmp_path, scene, MODELS, constraint, measures, 3, attributes))
             assert (row.status, row.exercised and round(row.exercised, 5)) == expected
     either = "if s.on ? s.x < 90 [W] else s.x < 3 [W]"
-    assert ran(judged_twin(tmp_path, scene, MODELS, either, measures, 3, attributes)).status == "pass"
+    assert ran(judged_twin(tmp_path, scene, MODELS, either, measures, 3, attributes)).status == "vacuous"
 
 
 @pytest.mark.parametrize(("every", "status"), [(1e6, "pass"), (0.3, "inconclusive")])
