@@ -68,10 +68,18 @@ def test_a_model_is_shown_what_its_ray_skipped(tmp_path, planar, thin, status):
     assert (row.status, "becomes fail" in row.reason) == (status, status != "pass"), row.reason
 
 
+@pytest.mark.parametrize(("x", "status"), [(2.03, "inconclusive"), (-2, "pass")])
+def test_a_script_is_shown_the_mast_that_its_own_ray_skipped(tmp_path, x, status):
+    script = 'fn on_tick(me) { let p = world_pos(find("/B")); if terrain_height(p[0], p[2]) > 3.5 { emit("low"); } }'
+    scene = world(ground(), FLIER, block("Mast", (x, 2, 0), (0.004, 4, 1)), program("S", "s.rhai"), g=0)
+    row = verified(judged_twin(tmp_path, scene, {"s.rhai": script}, "s.x == 0", "count_of: low", 0.2))
+    assert (row.status, "becomes fail" in row.reason) == (status, status != "pass"), row.reason
+
+
 def shaken(folder, formula, unit, prims, constraint, port):
     model = f'model M output Real y(unit="{unit}"); Real w = 6.28318530717959 * time; equation y = {formula}; end M;'
     scene = world(program("M", "M.mo"), *prims, g=0)
-    return verified(judged_twin(folder, scene, {"M.mo": model}, constraint, f"port: /B.{port}", 0.5))
+    return verified(judged_twin(folder, scene, {"M.mo": model}, constraint, f"port: /B.{port}", 0.1))
 
 
 @pytest.mark.parametrize(("hertz", "why"), [(60, "only its samples"), (480, "only its samples"), (2, "")])

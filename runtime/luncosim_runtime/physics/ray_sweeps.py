@@ -81,6 +81,11 @@ class RaySweeps:
                     hits = filter(None, (self._hit(body, _between(own, at), ray.limit) for body, own in aims.items()))
                     yield at, _ports(min(hits, key=lambda it: it.distance, default=None), _between(rays, at))
 
+    def static_shares(self, rays: Values) -> list[float]:
+        """Of the way from one ray to another: one between each two crossings of the static shapes' edges."""
+        times = sorted(self._crossings("", rays)) if "" in self._edges else []
+        return [(first + last) / 2 for first, last in pairwise(times) if last - first > _BRIEFEST]
+
     def _near(self, rays: Values, poses: Values) -> list[int]:
         """The bodies that may have come to the ray's line."""
         ways = rays[:, 1] - rays[:, 0]

@@ -10,7 +10,7 @@ from luncosim_runtime.policy.world import World
 from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.scene.vectors import Numbers, direction_of
 
-_SKY = 1e9  # above any scene, and still exact to a micrometre
+SKY = 1e9  # above any scene, and still exact to a micrometre
 
 
 def first_hit(world: World, start: Numbers, way: Numbers, reach: float, sees: Callable[[Collider], bool]) -> Hit | None:
@@ -32,5 +32,5 @@ def cast(world: World, start: Numbers, direction: Numbers, reach: float) -> RayH
 
 
 def height_at(world: World, x: float, z: float, *, only_static: bool) -> float | None:
-    hit = first_hit(world, (x, _SKY, z), (0.0, -1.0, 0.0), 2 * _SKY, lambda it: not (only_static and it.body))
+    hit = first_hit(world, (x, SKY, z), (0.0, -1.0, 0.0), 2 * SKY, lambda it: not (only_static and it.body))
     return hit.point[1] if hit else None

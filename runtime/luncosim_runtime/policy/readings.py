@@ -11,6 +11,7 @@ _SPACING_M = 0.05  # between the rays that fill a gap
 _MOST_RAYS = 32
 
 _Past = tuple[float, ...]
+_Ray = Sequence[float]
 
 
 class Readings:
@@ -36,17 +37,24 @@ class Readings:
         """The value at which it turned since the last tick, if it did."""
         return _turn(*self._note(call, [value]))
 
-    def sweep(self, call: Hashable, ray: Sequence[float], score: Callable[[Sequence[float]], float]) -> Sequence[float]:
-        """Of the rays that a steadily moving one has passed through, that which stands out most."""
+    def sweep(
+        self, call: Hashable, ray: _Ray, score: Callable[[_Ray], float], at_shapes: Callable[[_Ray, _Ray], list[float]]
+    ) -> _Ray:
+        """Of the rays that a steadily moving one has passed through, that which stands out most.
+
+        `at_shapes` gives the shares of the way between two rays at which a thin shape or a gap may lie.
+        """
         pasts = self._note(call, ray)
         if len(pasts[0]) < 3:
             return ray
         earlier, last = ([past[at] for past in pasts] for at in (-3, -2))
         moved = math.dist(last, ray)
-        if not _SPACING_M < moved < math.inf or abs(moved - math.dist(earlier, last)) > STEADY * moved:
+        if not 0 < moved < math.inf or abs(moved - math.dist(earlier, last)) > STEADY * moved:
             return ray
         count = min(_MOST_RAYS, math.ceil(moved / _SPACING_M))
-        rays = [[a + (b - a) * at / count for a, b in zip(last, ray, strict=True)] for at in range(count + 1)]
+        if not (shares := [*(at / count for at in range(1, count)), *at_shapes(last, ray)]):
+            return ray
+        rays = [[a + (b - a) * share for a, b in zip(last, ray, strict=True)] for share in (0.0, *shares, 1.0)]
         scores = [score(it) for it in rays]
         low, high = sorted((scores[0], scores[-1]))
         beyond, at = max((max(low - it, it - high), at) for at, it in enumerate(scores))

@@ -13,6 +13,7 @@ from luncosim_runtime.cosim.events import EventBus
 from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.environment.participant import Environment
 from luncosim_runtime.physics.participant import Physics
+from luncosim_runtime.physics.ray_sweeps import RaySweeps
 from luncosim_runtime.physics.terrain import Terrain
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
@@ -98,6 +99,10 @@ class World:
     @cached_property
     def groups(self) -> Groups:
         return Groups(self.entities, self.physics.mechanics.colliders if self.physics else ())
+
+    @cached_property
+    def ray_sweeps(self) -> RaySweeps | None:
+        return RaySweeps(self.physics.mechanics, self.physics.engine) if self.physics else None
 
     def following(self, path: str) -> Following | None:
         """None for a vehicle that is on its wheels."""

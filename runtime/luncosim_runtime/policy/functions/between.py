@@ -8,12 +8,14 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from luncosim_runtime.policy.arguments import as_vector
 from luncosim_runtime.policy.functions.motion import tilt_deg, world_forward, world_pos
 from luncosim_runtime.policy.functions.rays import is_blocked
 from luncosim_runtime.policy.functions.registry import Caller
 from luncosim_runtime.policy.functions.selection import others_than, placed
-from luncosim_runtime.policy.rays import cast, height_at
+from luncosim_runtime.policy.rays import SKY, cast, height_at
 from luncosim_runtime.policy.readings import Readings
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.scene.vectors import Numbers, direction_of, minus
@@ -36,12 +38,16 @@ class _Call:
     def away(self, point: Value, place: Numbers, prim: Hashable) -> float:
         return self.size(math.dist(as_vector(point) or place, place), prim)
 
+    def at_shapes(self, *rays: Sequence[float]) -> list[float]:
+        sweeps = self.caller.world.ray_sweeps
+        return sweeps.static_shares(np.reshape(rays, (2, 2, 3))) if sweeps else []
+
     def ray(self, start: Numbers, way: Numbers, reach: float, score: Callable[..., float]) -> tuple[Numbers, Numbers]:
         def parted(ends: Sequence[float]) -> tuple[Numbers, Numbers]:
             return list(ends[:3]), direction_of(minus(ends[3:], ends[:3])) or way
 
         ends = [*start, *(at + reach * by for at, by in zip(start, way, strict=True))]
-        found = self.readings.sweep(self.key, ends, lambda it: score(*parted(it)))
+        found = self.readings.sweep(self.key, ends, lambda it: score(*parted(it)), self.at_shapes)
         return (start, way) if found is ends else parted(found)
 
 
@@ -131,7 +137,10 @@ def _height(call: _Call, result: Value, *, only_static: bool) -> Value:
         found = height_at(call.caller.world, *point, only_static=only_static)
         return -_FAR if found is None else found
 
-    shown = call.readings.sweep(call.key, call.arguments, score)
+    def at_shapes(*points: Sequence[float]) -> list[float]:
+        return call.at_shapes(*((x, SKY, z, x, -SKY, z) for x, z in points))
+
+    shown = call.readings.sweep(call.key, call.arguments, score, at_shapes)
     return _numbers(call, result if shown is call.arguments else call.again(*shown))
 
 
