@@ -9,6 +9,7 @@ from luncosim_runtime.cosim.headings import STEADY
 
 _SPACING_M = 0.05  # between the rays that fill a gap
 _MOST_RAYS = 32
+_UNEVEN = 3  # times its last moves
 
 _Past = tuple[float, ...]
 _Ray = Sequence[float]
@@ -47,11 +48,13 @@ class Readings:
         pasts = self._note(call, ray)
         if len(pasts[0]) < 3:
             return ray
-        earlier, last = ([past[at] for past in pasts] for at in (-3, -2))
-        moved = math.dist(last, ray)
-        if not 0 < moved < math.inf or abs(moved - math.dist(earlier, last)) > STEADY * moved:
+        course = list(zip(*pasts, strict=True))
+        *moves, moved = (math.dist(*it) for it in pairwise(course))
+        # A place that was itself shown at a threshold moves unevenly, but does not leap.
+        if not 0 < moved <= _UNEVEN * max(moves) < math.inf:
             return ray
-        count = min(_MOST_RAYS, math.ceil(moved / _SPACING_M))
+        last, is_steady = course[-2], abs(moved - moves[-1]) <= STEADY * moved
+        count = min(_MOST_RAYS, math.ceil(moved / _SPACING_M)) if is_steady else 1
         if not (shares := [*(at / count for at in range(1, count)), *at_shapes(last, ray)]):
             return ray
         rays = [[a + (b - a) * share for a, b in zip(last, ray, strict=True)] for share in (0.0, *shares, 1.0)]
