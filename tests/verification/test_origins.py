@@ -31,10 +31,10 @@ def check(folder, scene, constraint, measure, reason, files=None, status="inconc
 @pytest.mark.parametrize(
     ("equation", "wires", "window", "reason"),
     [
-        ("h = r - 0.5", [RANGE], "", "had found nothing"),
-        ("h = r - 0.5", [RANGE], ", from: 0.3", None),
-        ("h = r - 0.5", [RANGE], ", take: last", None),
-        ("h = r - 0.5", [RANGE], ", while: /B/Ray.ray_hit_valid", None),
+        ("h = r - 0.5 + 0.1 * time", [RANGE], "", "had found nothing"),
+        ("h = r - 0.5 + 0.1 * time", [RANGE], ", from: 0.3", None),
+        ("h = r - 0.5 + 0.1 * time", [RANGE], ", take: last", None),
+        ("h = r - 0.5 + 0.1 * time", [RANGE], ", while: /B/Ray.ray_hit_valid", None),
         ("tau * der(h) = r - h", [RANGE], ", from: 0.3", "had found nothing"),
         ("h = if hit > 0.5 then r else 100", [RANGE, HIT], "", None),
     ],
