@@ -42,6 +42,7 @@ def doors(port, level, unit):
     return {
         "prim": (event(source, 0.5 / level), {}, "s.x == 0", NEVER),
         "model": (flagged, model("f = abs(u) > top"), "s.x == 0", NEVER),
+        "square": (flagged, model("f = u * u > top * top"), "s.x == 0", NEVER),
         "latch": (reader, model("when u > top then f = true; end when"), "s.x < 0.5", "port: /A.f"),
         "count": (reader, model("when u > top then f = pre(f) + 1; end when", "Integer"), "s.x <= 2", "port: /A.f"),
         "all is well": (reader, model("f = u < top"), "s.x > 0.5", "port: /A.f"),
@@ -69,7 +70,7 @@ def test_a_threshold_with_room_short_of_any_stop(tmp_path, door):
     assert result.status == "pass", result.reason
 
 
-@pytest.mark.parametrize("door", ["prim", "latch"])
+@pytest.mark.parametrize("door", ["prim", "square"])
 def test_a_threshold_on_a_rigid_blow(tmp_path, door):
     result = verified(twin(tmp_path, DROP, doors("/B.contact_force", 5000.0, "N")[door]))
     assert result.status == "inconclusive"

@@ -11,6 +11,7 @@ from luncosim_runtime.verification.port_doubts import why_idle, why_unprovoked
 from luncosim_runtime.verification.saturation import is_at_cap
 
 _FAR = 1e30
+_MOST_DOUBLINGS, _CLOSELY = 40.0, 1e-12
 _ROUNDED = 1e-6  # a cap may be a `float`
 
 
@@ -44,7 +45,27 @@ def margins(facts: SceneFacts, silence: Silence) -> Iterator[tuple[str, ClauseMa
         if is_then and 0 < (margin := _margin(trip, value)) < math.inf:
             relation = "<" if trip.is_ceiling else ">"
             name = f"{silence.what} while {trip.name} {relation} {trip.level:.4g} {trip.unit}".strip()
-            yield name, ClauseMargin(value, relation, trip.level, margin, trip.unit)
+            units = {facts.port(it).unit for it in trip.slots}
+            if trip.formula and len(units) == 1 and (growth := _growth_to_trip(trip, point)):
+                size = math.hypot(*point)  # so that a square of a port is judged as the port is
+                yield name, ClauseMargin(size, "<", size * growth, size * (growth - 1), min(units))
+            else:
+                yield name, ClauseMargin(value, relation, trip.level, margin, trip.unit)
+
+
+def _growth_to_trip(trip: Trip, point: Sequence[float]) -> float:
+    """How many times larger the ports would have to be; 0 if that would not do it."""
+
+    def is_past(power: float) -> bool:
+        return _margin(trip, trip.of(*(it * 2**power for it in point))) <= 0
+
+    low, high = 0.0, _MOST_DOUBLINGS
+    if not is_past(high):
+        return 0.0
+    while high - low > _CLOSELY:
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_past(middle) else (middle, high)
+    return float(2**high)
 
 
 def _is_within(reach: Reach, value: float, silence: Silence) -> bool:
