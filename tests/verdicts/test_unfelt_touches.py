@@ -46,6 +46,19 @@ def test_only_those_that_would_have_touched_are_doubted(tmp_path, measure):
     says(judged(tmp_path, flight(solid("Wall", (1, 2, 0), (0.2, 1, 1))), measure), "through" * ("count" in measure))
 
 
+@pytest.mark.parametrize(("until", "why"), [(0.5, ""), (1, "/B went through /Wall at 0.7")])
+def test_a_body_that_falls_back_into_what_it_started_in(tmp_path, until, why):
+    thrown = ball("B", FILTERED, moving(0, 4), radius=0.1, at=(0, 5, 0))
+    text = world(ground(), thrown, solid("Wall", (0, 5, 0), (1, 0.2, 1)), g=10)
+    says(judged(tmp_path, text, NEVER, until=until), why)
+
+
+@pytest.mark.parametrize(("height", "why"), [(2, "collisionEnabled of /Wall"), (4, "")])
+def test_a_collider_that_is_switched_off(tmp_path, height, why):
+    wall = solid("Wall", (1, height, 0), (0.2, 1, 1), "bool physics:collisionEnabled = false")
+    says(judged(tmp_path, flight(wall).replace(FILTERED, ""), NEVER), why)
+
+
 def test_a_mesh(tmp_path):
     wall = mesh([(1, 0, -1), (1, 4, -1), (1, 4, 2), (1, 0, 2)], [4], [0, 1, 2, 3])
     text = flight(prim("Mesh", "Wall", *wall, api=[SOLID]))

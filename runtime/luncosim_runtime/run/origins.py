@@ -254,7 +254,8 @@ class Origins(Caps):
     def foreign_contact(self, look: Look, end: float) -> str:
         """A body's motion at an event that only another body's touch raised."""
         graph, (name, *_), then = self._graph, look.events, min(end, look.last + 2)  # it is read just before the touch
-        sources, felt = graph.sources_of(look.slots), self._behind(look.triggers)
+        shown = (it for it in self._behind(look.slots) if it in graph.of_bodies and self._shows(look.slots, it))
+        sources, felt = set(shown) if look.is_at_event else graph.sources_of(look.slots), self._behind(look.triggers)
         owner, own = (
             self._assembly.mission.entities.get(name.source),
             {it for slot in sources for it in graph.mechanisms.get(slot, ())},
@@ -270,8 +271,9 @@ class Origins(Caps):
         return self._unheeded.foreign_contact(sources, felt, then, is_asked=is_asked)
 
     def _is_landing(self, sources: Collection[int], end: float) -> bool:
-        """Whether they are the speed of a body whose own touch came by the case's end, or was still to come."""
-        contacts, motions = self._contacts(sources, self._graph.is_speed), self._observed.at(end).motions
+        """Whether their body's own touch came later, or was still to come. A height asks about another's."""
+        graph, motions = self._graph, self._observed.at(end).motions
+        contacts = self._contacts(sources, lambda it: graph.is_of_motion(it) and graph.name(it) != "position_y")
         return any(
             self._unheeded.has_touched(its, end) or approach(self._graph, it, its, motions) for _, it, its in contacts
         )

@@ -14,7 +14,7 @@ from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.physics.ports import axes
 from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.port_graph import PortGraph
-from luncosim_runtime.run.sweeps import DEPTH, Box, Track, box_of, first_inside, first_under
+from luncosim_runtime.run.sweeps import DEPTH, Box, Sweep, Track, box_of, first_under
 from luncosim_runtime.scene.mechanics import Collider, Pose, Shape
 from luncosim_runtime.scene.vectors import cross, plus, scaled
 from luncosim_runtime.scene.vehicles import RaycastWheel
@@ -36,11 +36,11 @@ class _Pair(NamedTuple):
     prims: frozenset[str]  # whose touch it would have been
     why: str  # they cannot meet
     is_zone: bool = False
-    is_inner: bool = False  # both are of one mechanism, as a strut and the hull that it slides into are
+    is_inner: bool = False  # only "it touched nothing" is at stake, as with a strut and the hull that it slides into
 
 
 class Passages:
-    SAVED = ("_kept", "_is_read", "_found")
+    SAVED = ("_kept", "_is_read", "_found", "_parted")
 
     def __init__(self, graph: PortGraph, extremes: Extremes) -> None:
         self._graph, self._extremes = graph, extremes
@@ -50,6 +50,7 @@ class Passages:
         self._kept = bytearray()  # rows of a tick and `_columns`
         self._is_read = True
         self._found: dict[int, int] = {}  # by a pair's place: the first tick
+        self._parted: set[int] = set()  # the pairs that have been clear of each other
 
     def feed(self, ticks: Ticks, rows: Values, _events: Sequence[Event], _curves: Curves) -> None:
         """A body that moves has a row at every tick."""
@@ -85,25 +86,33 @@ class Passages:
         track = cache(lambda body, wheel: self._track(body, wheel, rows))
         boxes: dict[int, Box] = {}
         for at, pair in enumerate(self._pairs):
-            # Within a mechanism only "it touched nothing" is at stake.
             last = max(map(self.first_touch, pair.prims & self.watched)) if pair.is_inner else math.inf
             if at in self._found or not (count := int(rows[:, 0].searchsorted(last))):
                 continue
             one, other = pair.one, pair.other
             is_terrain = other.shape.kind == "terrain"
             if not (other.body or is_terrain) and _is_far(one, other, track(one.body, one.wheel), boxes):
+                self._parted.add(at)
                 continue
-            moves = Track(*(it[:count] for it in track(one.body, one.wheel)))
+            moves = track(one.body, one.wheel).rows(0, count)
             if other.body:
-                moves = moves.seen_from(Track(*(it[:count] for it in track(other.body, None))))
-            apart = -math.inf if pair.is_zone else DEPTH if pair.is_inner else -DEPTH
-            row = (
-                first_under(one.shape, self.over_terrain, moves)
-                if is_terrain
-                else first_inside(one.shape, other.shape, moves, apart)
-            )
+                moves = moves.seen_from(track(other.body, None).rows(0, count))
+            row = first_under(one.shape, self.over_terrain, moves) if is_terrain else self._first_inside(at, moves)
             if row is not None:
                 self._found[at] = int(rows[row, 0])
+
+    def _first_inside(self, at: int, moves: Track) -> int | None:
+        """Shapes that start in each other must part first. Within a mechanism they may do as they like."""
+        pair = self._pairs[at]
+        sweep = Sweep(pair.one.shape, pair.other.shape)
+        if pair.is_inner:
+            return sweep.first_inside(moves) if moves.is_moving and not sweep.starts_within(DEPTH) else None
+        start = 0 if pair.is_zone or at in self._parted or not sweep.starts_within(-DEPTH) else sweep.first_clear(moves)
+        if start is None:
+            return None
+        self._parted.add(at)
+        row = sweep.first_inside(moves.rows(start, None))
+        return None if row is None else start + row
 
     def _track(self, body: str, wheel: RaycastWheel | None, rows: Values) -> Track:
         start = next(it.pose for it in self._mechanics.bodies if it.path == body)
@@ -127,7 +136,7 @@ class Passages:
 
     @cached_property
     def _pairs(self) -> list[_Pair]:
-        every = (*self._of_shapes(), *self._of_wheels()) if self.watched else ()
+        every = (*self._of_shapes(), *self._of_switched_off(), *self._of_wheels()) if self.watched else ()
         return [
             it for it in every if it.prims & self.watched and not (it.one.wheel and it.other.shape.kind == "terrain")
         ]
@@ -145,6 +154,15 @@ class Passages:
                 for solid in (it for it in self._mechanics.colliders if not it.zone):
                     why = f"since {body.path} has no collider; give it one"
                     yield _Pair(own, parts[solid.path], frozenset([body.path]), why)
+
+    def _of_switched_off(self) -> Iterator[_Pair]:
+        solids = [_Part(it.path, it.body, it.shape) for it in self._mechanics.colliders if not it.zone]
+        known = {"", *(it.path for it in self._mechanics.bodies)}
+        for off in (_Part(*it) for it in self._mechanics.switched_off if it[1] in known):
+            why = f"since the physics:collisionEnabled of {off.path} is false; make it true"
+            for solid in (it for it in solids if it.body != off.body):
+                one, other = (solid, off) if solid.body else (off, solid)
+                yield _Pair(one, other, frozenset([*one[:2], *other[:2]]) - {""}, why, is_inner=True)
 
     def _mechanism(self, body: str) -> Collection[str]:
         return self._graph.mechanisms.get(self._slots[body, "out", "position_x"], ())

@@ -1,7 +1,7 @@
 """Where a shape that moves along a track first lies inside another."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +23,13 @@ class Track(NamedTuple):
 
     def of(self, point: Values) -> Values:
         return np.asarray(self.turns @ point + self.shifts)
+
+    def rows(self, start: int, stop: int | None) -> "Track":
+        return Track(self.turns[start:stop], self.shifts[start:stop])
+
+    @property
+    def is_moving(self) -> bool:
+        return bool(max(np.abs(self.turns - np.eye(3)).max(), np.abs(self.shifts).max()) > 1e-5)
 
     def seen_from(self, other: "Track") -> "Track":
         back = other.turns.transpose(0, 2, 1)
@@ -56,38 +63,50 @@ def box_of(shape: Shape) -> Box:
     return Box(middle, axes, np.add(shape.half_size, (0.0, 0.0, shape.half_size[0] * (shape.kind == "capsule"))))
 
 
-def first_inside(one: Shape, other: Shape, track: Track, apart: float) -> int | None:
-    """The row by which it was. Shapes that started less than `apart` from each other never are."""
-    own, its = box_of(one), box_of(other)
-    places = track.of(own.middle)
-    turned = np.linalg.norm(np.diff(track.turns, axis=0, prepend=track.turns[:1]), axis=(1, 2)) / np.sqrt(2)
-    steps = np.linalg.norm(np.diff(places, axis=0, prepend=places[:1]), axis=1) + own.radius * turned
-    is_near = its.distances(places) < own.radius + steps
-    moved = np.abs(places - own.middle).max() + own.radius * np.abs(track.turns - np.eye(3)).max()
-    if not is_near.any() or (moved < DEPTH and np.isfinite(apart)):
-        return None
-    if other.kind == "mesh":
-        return _first_across(_surface(other), places, max(float(own.half.min()), _LONGEST_STEP))
+class Sweep:
+    """The first shape moves along a track, and the other stays. Exact gaps are sought only where their boxes near."""
 
-    from luncosim_runtime.physics.spatial.gaps import gap_between  # a planar run seldom needs MuJoCo
+    def __init__(self, one: Shape, other: Shape) -> None:
+        self._shapes, self._own, self._its = (one, other), box_of(one), box_of(other)
 
-    gap, travels, near = gap_between(one, other), np.cumsum(steps), np.flatnonzero(is_near)
-    if gap.after(np.eye(3), np.zeros(3)) < apart:
+    def starts_within(self, gap: float) -> bool:
+        is_near = self._its.distances(self._own.middle[None])[0] < self._own.radius + gap
+        return bool(is_near) and self._shapes[1].kind != "mesh" and self._gap(np.eye(3), np.zeros(3)) < gap
+
+    def first_clear(self, track: Track) -> int | None:
+        places = track.of(self._own.middle)
+        rows = _spaced(places, _LONGEST_STEP)
+        return next((row for row in rows if self._gap(track.turns[row], track.shifts[row]) > _LONGEST_STEP), None)
+
+    def first_inside(self, track: Track) -> int | None:
+        """The row by which it was."""
+        own, places = self._own, track.of(self._own.middle)
+        turned = np.linalg.norm(np.diff(track.turns, axis=0, prepend=track.turns[:1]), axis=(1, 2)) / np.sqrt(2)
+        steps = np.linalg.norm(np.diff(places, axis=0, prepend=places[:1]), axis=1) + own.radius * turned
+        near = np.flatnonzero(self._its.distances(places) < own.radius + steps)
+        if len(near) and self._shapes[1].kind == "mesh":
+            return _first_across(_surface(self._shapes[1]), places, max(float(own.half.min()), _LONGEST_STEP))
+        travels, least = np.cumsum(steps), min(max(float(own.half.min()) / 2, DEPTH), _LONGEST_STEP)
+        travel, ends = 0.0, travels[near]
+        # No point of it moves further than its travel, so it is safe to go on by the gap.
+        while (at := int(ends.searchsorted(travel))) < len(near):
+            row, last = int(near[at]), max(int(near[at]) - 1, 0)
+            travel = max(travel, travels[last])
+            share = (travel - travels[last]) / steps[row] if steps[row] else 1.0
+            left, _, right = np.linalg.svd(track.turns[last] + share * (track.turns[row] - track.turns[last]))
+            turn, place = left @ right, places[last] + share * (places[row] - places[last])
+            if (distance := self._gap(turn, place - turn @ own.middle)) < -DEPTH:
+                return row
+            if travel >= ends[-1]:
+                break
+            travel = min(travel + max(distance, least), ends[-1])
         return None
-    least, travel, ends = min(max(float(own.half.min()) / 2, DEPTH), _LONGEST_STEP), 0.0, travels[near]
-    # No point of it moves further than its travel, so it is safe to go on by the gap.
-    while (at := int(ends.searchsorted(travel))) < len(near):
-        row, last = int(near[at]), max(int(near[at]) - 1, 0)
-        travel = max(travel, travels[last])
-        share = (travel - travels[last]) / steps[row] if steps[row] else 1.0
-        left, _, right = np.linalg.svd(track.turns[last] + share * (track.turns[row] - track.turns[last]))
-        turn, place = left @ right, places[last] + share * (places[row] - places[last])
-        if (distance := gap.after(turn, place - turn @ own.middle)) < -DEPTH:
-            return row
-        if travel >= ends[-1]:
-            break
-        travel = min(travel + max(distance, least), ends[-1])
-    return None
+
+    @cached_property
+    def _gap(self) -> Callable[[Values, Values], float]:
+        from luncosim_runtime.physics.spatial.gaps import gap_between  # a planar run seldom needs MuJoCo
+
+        return gap_between(*self._shapes).after
 
 
 def first_under(shape: Shape, height: Callable[[float, float, float], float], track: Track) -> int | None:

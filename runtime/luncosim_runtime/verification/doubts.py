@@ -214,7 +214,7 @@ class Doubts:
             last = min(end, series.last_read(probe))
             since = last if measure.take == "last" and not measure.window.repeats else series.first_opened
             triggers = [it.slot for name in measure.events for it in self._triggers(name)]
-            edge = {"first": measure.window.start, "last": measure.window.stop}.get(measure.take)
+            edge = measure.window.start if measure.take == "first" else measure.window.stop
             when = since, last, valued(probe, end, time)
             looks.append(Look([*probe.slots], measure.events, *when, triggers, isinstance(edge, EventName)))
         return looks

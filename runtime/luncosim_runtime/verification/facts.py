@@ -185,7 +185,7 @@ class Look(NamedTuple):
     last: float
     valued: tuple[Sequence[int], float]  # the ports whose values decided, and the tick by which all were read
     triggers: Sequence[int] = ()  # of those events
-    is_at_event: bool = False  # they are read at an event alone
+    is_at_event: bool = False  # they are read at an event, or up to one
     is_of_impact: bool = False  # by the requirement's words
 
 

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import warning
-from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics
+from luncosim_core.diagnostics import InputError, warning
+from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Shape
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
@@ -87,6 +88,15 @@ def _read_own(prim: Prim) -> Solid | None:
     if prim.is_luncosims():
         return replace(_read_solid(prim, prim), colliders=())
     _warn_of_dropped_mass(prim)
+    return None
+
+
+def read_switched_off(prim: Prim) -> tuple[str, str, Shape] | None:
+    """No engine takes it, so a shape that cannot be read is no fault. LunCoSim's scenes draw markers with these."""
+    is_plain = prim.type in ("Cube", "Sphere", "Cylinder", "Capsule", "Cone") and "PhysicsCollisionAPI" in prim.schemas
+    if is_plain and not (prim.flag(_ENABLED, True) or prim.is_luncosims() or prim.text("lunco:triggerZone")):
+        with suppress(InputError):
+            return prim.path, prim.body, read_shape(prim)
     return None
 
 

@@ -10,7 +10,7 @@ from pxr import UsdPhysics
 
 from luncosim_core.diagnostics import error, warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Mount, Vector
-from luncosim_runtime.scene.read.bodies import read_body, read_solids
+from luncosim_runtime.scene.read.bodies import read_body, read_solids, read_switched_off
 from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
@@ -61,6 +61,7 @@ def read_mechanics(reading: Reading) -> Mechanics:
         filtered=tuple(pair for pairs in reading.each(prims, _Filters(reading, colliders).read) for pair in pairs),
         origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
         gears=tuple(reading.each(prims, read_gear)),
+        switched_off=tuple(reading.each_once(prims, read_switched_off)),
     )
 
 
