@@ -32,6 +32,7 @@ from luncosim_runtime.modelica.units.measures import (
     sum_of,
 )
 from luncosim_runtime.modelica.units.products import Product, tidy
+from luncosim_runtime.modelica.units.quotients import check_quotients
 from luncosim_runtime.modelica.units.scale_zeros import ScaleZeros, definitions, is_port, passed_on
 from luncosim_runtime.modelica.units.surplus import (
     check_natural_frequency,
@@ -47,6 +48,8 @@ _MOST_LINKS = 12  # in a chain of variables with no unit
 _POWERS = {"*": 1, "/": -1}
 RELATIONS = ("<", "<=", ">", ">=", "==", "<>")
 _OF_ANGLES = ("sin", "cos", "tan")
+_OF_COUNTS = ("integer", "floor", "ceil", "log", "log10")
+_OF_LIKE_TERMS = ("min", "max", "mod", "rem")
 _OF_PURE_NUMBERS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "asin", "acos", "atan")
 
 
@@ -210,6 +213,7 @@ class Units:
     def _added(self, summands: Sequence[tuple[t.Term, bool]], is_closed: bool) -> Measure | None:
         found = [negative(self.of(it)) if sign else self.of(it) for it, sign in summands]
         self._check_offset(summands, is_closed)
+        self._check_beside_numbers([it for it, _ in summands])
         settled = found if is_closed else beside_level(summands, found, self.may_hold_offset)
         if (whole := sum_of(settled, is_closed)) and not whole.is_time:
             for (term, _), measure in zip(summands, found, strict=True):
@@ -219,6 +223,13 @@ class Units:
                     for name, number in check_surplus(part, whole.unit):
                         self.rescaled.setdefault(name, set()).add(number)
         return whole
+
+    def _check_beside_numbers(self, terms: Sequence[t.Term]) -> None:
+        """Of terms that are added, compared or chosen among."""
+        numbers = [_gain(it) or t.number_of(it) for it in terms]
+        if beside := max((abs(it) for it in numbers if it), default=0):
+            for term in (it for it, number in zip(terms, numbers, strict=True) if number is None):
+                check_quotients(self._products(term), beside)
 
     def may_hold_offset(self, term: t.Term) -> bool:
         if isinstance(term, t.Variable):
@@ -337,6 +348,10 @@ class Units:
                 for phase, _ in (it for each in operands if name in _OF_ANGLES for it in t.signed(each, False)):
                     for part in self._products(phase):
                         check_phase(name, part)
+                if name in _OF_COUNTS:
+                    check_quotients(self._products(operands[0]))
+                elif name in _OF_LIKE_TERMS:
+                    self._check_beside_numbers(operands)
                 for duration in _durations(term):
                     try:
                         self.equate(SECONDS, duration)
@@ -362,6 +377,8 @@ class Units:
     def _builtin(self, function: str, terms: Sequence[Measure | None]) -> Measure | None:
         if function in t.CHOOSES:
             return one_of(terms)
+        if function == "div":
+            return Measure(_PURE) if len({it and it.unit.dimension for it in terms}) == 1 and one_of(terms) else None
         if function in ("mod", "rem", "atan2"):
             both = one_of(terms)
             return both if function != "atan2" else Measure(replace(_PURE, text="rad")) if all(terms) else None

@@ -13,6 +13,7 @@ from luncosim_runtime.modelica.units.measures import DisagreementError, Measure
 from luncosim_runtime.modelica.units.products import Powers, Product, tidy
 
 _RATE, _SPEED = (("time", -1.0),), (("length", 1.0), ("time", -1.0))
+_TIME = (("time", 1.0),)
 _STORES = ((("current", 1.0), ("time", 1.0)), (("length", 2.0), ("mass", 1.0), ("time", -2.0)))  # charge and energy
 _OF_TIMES = (3600, 86400, 3.6e6)
 _OF_SPANS = (24, 60, 1440, 3600, 86400)
@@ -27,6 +28,10 @@ _LARGEST_COEFFICIENT = math.log(150)  # as the 100 of a percentage
 def check_surplus(part: Product, wanted: Unit) -> Iterator[tuple[str, float]]:
     """Gives each variable with a factor that may be a gain, until a value comes in the unit that it converts from."""
     unit = part.measure.unit
+    for term, own, power in part.factors:
+        span = value_of(term) if own.dimension == _TIME else None
+        if span in _OF_TIMES and span and unit.dimension != wanted.dimension and span**power in part.numbers:
+            raise DisagreementError(f"the factor {span:g} is there twice, as a number and as a time; remove the time")
     if not part.numbers or unit.dimension != wanted.dimension:
         return
     need = unit.scale / wanted.scale
