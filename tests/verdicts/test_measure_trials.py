@@ -32,9 +32,9 @@ def event(port, *lines):
     return prim("E#", 'token lunco:event:name = "alarm#"', wire, *lines, kind="LunCoEvent")
 
 
-def check(capsys, folder, *rows):
+def check(capsys, folder, *rows, box=BOX, until=0.2):
     """All in one run, each with a script and a requirement of its own."""
-    scene, files = program("Box", "Box.mo", "float inputs:q = 0"), {"Box.mo": BOX, "Shown.mo": SHOWN}
+    scene, files = program("Box", "Box.mo", "float inputs:q = 0"), {"Box.mo": box, "Shown.mo": SHOWN}
     requirements, criteria, measures = "", "", ""
     for at, each in enumerate(rows):
         script, limit, measure, more = (
@@ -43,12 +43,13 @@ def check(capsys, folder, *rows):
         if script:
             files[f"p{at}.rhai"] = re.sub(r"\$(\w+)", r'get(find("/Box"), "\1")', script)
             ports = [f"float inputs:flag{at} = 0"] * ("flag" in script)
+            ports += ["bool lunco:program:sampled = true"] * ("// sampled" in script)
             scene += program(f"P{at}", f"p{at}.rhai", *ports, *["double lunco:param:most = 300"] * ("param(" in script))
         scene += more + program(f"S{at}", "Shown.mo", "float inputs:u = 280") * ("/S" in measure)
         requirements += f"requirement <R{at}> r{at} {{ doc /* It is well. */ }} "
         criteria += f"\n  R{at}: {limit.replace('x', f'x{at}')}"
         measures += f"\n  x{at}: {measure}"
-    case = f"case: C\nscene: scene.usda\nuntil: 0.2\ncriteria:{criteria}\nmeasures:{measures}"
+    case = f"case: C\nscene: scene.usda\nuntil: {until}\ncriteria:{criteria}\nmeasures:{measures}"
     files |= {"twin.toml": MANIFEST, "r.sysml": f"package P {{ {requirements} }}", "m.verify.yaml": case}
     write_twin(folder, scene, files)
     found = {it["id"]: it for it in command(capsys, "verify", folder, "--all", "--jobs", "1")[1]["requirements"]}

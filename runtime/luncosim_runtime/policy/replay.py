@@ -46,6 +46,7 @@ class Replayed:
     read: dict[Key, set[Use]] = field(default_factory=dict)
     raised: Counter[str] = field(default_factory=Counter)
     written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
+    left: dict[Key, float] = field(default_factory=dict)  # the last that it set
     counted: int = 0  # the sum of the tick counters and timers that it ended with
     ticks: int = 0
     spoke: int = 0  # the tick of its first verdict
@@ -175,6 +176,7 @@ class Replay:
         if name == "set" and type(value := arguments[-1]) in (bool, int, float):
             ends = *self._outcome.written.get(key, ()), float(value)
             self._outcome.written[key] = min(ends), max(ends)
+            self._outcome.left[key] = float(value)
         if track := self._transcript.tracks.get((key, at)):
             answers = track.answers[max(0, bisect_right(track.ticks, tick) - 1)]
             answer = clone(answers[min(self._turns[key, at], len(answers) - 1)])

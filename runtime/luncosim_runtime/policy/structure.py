@@ -28,6 +28,19 @@ def unreachable(task: Task) -> str:
     return next(filter(None, map(unreachable, children)), "")
 
 
+def has_timed_loop(task: Task) -> bool:
+    """One whose rounds the clock spaces out. A round that waits for an event comes at a chosen moment."""
+    if task.kind in ("forever", "repeat"):
+        leaves = list(_leaves(task))
+        if any(it.seconds for it in leaves) and not any(it.event for it in leaves):
+            return True
+    return any(map(has_timed_loop, task.children))
+
+
+def _leaves(task: Task) -> Iterator[Task]:
+    yield from (it for child in task.children for it in _leaves(child)) if task.children else [task]
+
+
 def hollow(task: Task) -> Iterator[Task]:
     """The loops with no rounds, and the lists with no steps."""
     if (task.count is not None and task.count < 1) or (task.kind in OF_LIST and not task.children):

@@ -121,7 +121,7 @@ class Transcript:
             self.impacts[world.clock.tick] = Impact(touched, world.table.values.copy())
             self._room -= len(world.table.values) // _PORTS_PER_ANSWER
         self._own = [it for it in raised if it.source == self._caller.owner and not it.name.startswith("cmd:")]
-        for track, now in () if self.has_spoken or not self._is_of_verdict else self._unread(world.clock.tick):
+        for track, now in () if self.has_spoken else self._unread(world.clock.tick):
             low, high, _ = track.gaps.get(index := len(track.ticks) - 1, (now, now, 0))
             since = world.clock.tick - track.ticks[-1]
             track.gaps[index] = Unsampled(list(map(min, low, now)), list(map(max, high, now)), since)

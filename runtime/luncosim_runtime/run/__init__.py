@@ -32,6 +32,7 @@ origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
 measure_trials  the same of a measured pass that rests on a script; stake_authors says on which
+polls           what a reading did between the samples of a script, for both kinds of trial
 declared_ranges  what a port can be by its declaration
 last_readings  a PASS that rests on the last of many readings
 possible_events  the events that a scene could give a script

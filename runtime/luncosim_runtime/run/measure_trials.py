@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import chain
+from itertools import chain, product
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_core.readings import Event
@@ -18,10 +18,11 @@ from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import DROPPED
 from luncosim_runtime.run.declared_ranges import declared_range
+from luncosim_runtime.run.polls import hidden_peaks, with_values
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.stake_authors import Stake, authors, events_named, original, triggers_of
+from luncosim_runtime.run.stake_authors import Stake, acts, authors, events_named, original, relays_behind, triggers_of
 from luncosim_runtime.verification.foregone import in_words
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake
@@ -30,6 +31,9 @@ _FEW_TICKS, _FEW_REPLAYS = 50, 4
 _LISTENING = {"wait_for", "wait_for_from", "act_until_event", "ask", *TIMELINES, *DRIVING_TASKS}
 _NO_FLOOR = -273.15  # a number that is too low on every scale only marks a value as unset
 _NATURAL_ENDS = (0.0, 1.0)
+_AT_ANY_TIME = ("", "min", "max")
+_COMMANDS = ("cmd", "drive", "brake")
+_SAMPLED = "'lunco:program:sampled = true'"
 _TOLD = "whatever it reads after the start"
 
 
@@ -75,12 +79,30 @@ def why_foregone(setup: Setup, scripts: Sequence[PolicyScript]) -> Callable[[Seq
     def why_silent(name: str) -> str:
         return why(EventStake(EventName(name), 1))
 
+    def why_missed(stake: Stake) -> str:
+        """Of the scripts on the way to it, nearest first."""
+        since, last = setup.monitors.span(stake.probe) if stake.probe else (0.0, math.inf)
+        if isinstance(stake, EventStake) and not stake.times:
+            return ""
+        is_silent = isinstance(stake, PortStake) or not stake.allows(1)
+        pending, seen = [stake, *relays_behind(setup, stake) * is_silent], set[str]()
+        for it in pending:
+            for path in authors(setup, it):
+                if (tried := trials(path)) and (why := tried.missed(it, since, last)):
+                    return why
+                if tried and is_silent and path not in seen:
+                    seen.add(path)
+                    pending += tried.passed_on(it)
+            pending += triggers_of(setup, it) * is_silent
+        return ""
+
     def of_requirement(stakes: Sequence[Stake]) -> str:
         def is_band(stake: Stake) -> bool:
             others = (it for it in stakes if it is not stake and isinstance(it, PortStake))
             return isinstance(stake, PortStake) and any(it.slot == stake.slot and not why(it) for it in others)
 
-        return next(filter(None, (why(it) and why(it, is_band(it)) for it in stakes)), "")
+        foregone = (why(it) and why(it, is_band(it)) for it in stakes)
+        return next(filter(None, chain(foregone, map(why_missed, stakes))), "")
 
     return of_requirement
 
@@ -174,6 +196,78 @@ class _Trials:
                 what = f"the script of {place(at)} compares {info.name} with {in_words(((it.level,) * 2,), info.unit)}"
                 return f"{what}, which it can never be; check the unit and the sign"
         return ""
+
+    def missed(self, stake: Stake, since: float, last: float) -> str:
+        """Shows a script that only observes, at each sample, the extreme that the reading had until the next."""
+        ticks = [it for it in self._all if it <= last]
+
+        def breaks(distortion: Distortion) -> bool:
+            clock = iter(ticks)
+
+            def forget_early(outcome: Replayed) -> bool:
+                if next(clock) < since:
+                    outcome.raised.clear()
+                    outcome.written.clear()
+                return False
+
+            return self._breaks(stake, self._run(distortion, ticks, forget_early))
+
+        tracks = {} if self._script.program.sampled else self._transcript.tracks
+        for ((key, at), track), side in product(tracks.items(), (max, min)):
+            slot = self._readings.slot(key)
+            if key not in self._keys or track.hook == "on_event":
+                continue
+            reach = None if slot is None else self._setup.facts.origins.reach(slot)
+            peaks = hidden_peaks(track, side, self._script.tree, is_shown=True, reach=reach)
+            # The gap after the last sample may reach beyond the measure's end.
+            final = max((it for it in track.ticks if it <= last), default=-1)
+            peaks = {tick: it for tick, it in peaks.items() if tick < final or last >= self._end - 1 or final < 0}
+            if not peaks or not breaks(Distortion({key: partial(with_values, {at: peaks})})):
+                continue
+            if breaks(Distortion()) or self._steers_by(key):
+                continue
+            worst = side(it for each in peaks.values() for it in floats_of(each))
+            reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
+            what = f"{place(at)} samples {self._readings.name(key)}, which {reached} outside its samples"
+            fix = f"read it on every tick, or if that rate is the design's, give {self._script.path} {_SAMPLED}"
+            return f"{what}, and that would have failed; {fix}"
+        return ""
+
+    def _breaks(self, stake: Stake, outcome: Replayed) -> bool:
+        if isinstance(stake, EventStake):
+            return not stake.allows(outcome.raised[stake.event.name])
+        slot, gain, offset = original(self._setup, stake.slot)
+        take, keys = stake.probe.measure.take if stake.probe else "", outcome.written.keys()
+        own = [it for it in keys if self._written(it) == slot]
+        ends = [end for it in own for end in outcome.written[it]] if take in _AT_ANY_TIME else []
+        ends += (outcome.left[it] for it in own if take == "last")
+        values = [gain * it + offset for it in ends]
+        return bool(values) and not stake.holds(min(values), max(values))
+
+    def _steers_by(self, key: Key) -> bool:
+        """Whether what it does to the scene follows that reading. A controller's rate is the design's."""
+
+        def effects(distortion: Distortion) -> object:
+            outcome = self._run(distortion, self._all)
+            written = ((self._written(key), ends) for key, ends in outcome.written.items())
+            commands = {it for it in outcome.read if it[0] in _COMMANDS}
+            return commands, {slot: ends for slot, ends in written if slot is not None and acts(self._setup, slot)}
+
+        high, low, _ = map(effects, self._distortions.ends(key))
+        return high != low
+
+    def passed_on(self, stake: Stake) -> list[Stake]:
+        """The events of others that never came, and of which one would make it break that."""
+        came = {it.name for each in self._transcript.events.values() for it in each}
+        names = [it for it in events_named(self._setup, self._script.path) if it not in came and self._listens]
+        if not names or self._breaks(stake, self.true):
+            return []
+        forced = ((name, self._distortions.forcing(name)) for name in names)
+        return [
+            EventStake(EventName(name), 1)
+            for name, each in forced
+            if any(self._breaks(stake, self._run(it, self._few)) for it in each)
+        ]
 
     def too_few(self, name: str, times: int, at: Location) -> str:
         if not (outcomes := self._search(lambda it: it.raised[name] >= times)):

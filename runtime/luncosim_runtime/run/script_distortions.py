@@ -111,6 +111,13 @@ class Distortions:
         drawn = Random(str(key)).choices(levels, k=4999)
         return lambda tick, part: drawn[(7 * tick + part) % len(drawn)]
 
+    def forcing(self, name: str) -> list[Distortion]:
+        """Each way in which the scene could raise that event."""
+        came, tick_s = [it for each in self._transcript.events.values() for it in each], self._script.world.clock.tick_s
+        possible = possible_events(self._setup, self._script, self._parsed, came, self._channel)
+        own = (each for each in possible if any(it.name == name for it in each))
+        return [Distortion(events=partial(_forced, each, tick_s)) for each in own]
+
     def _of_events(self) -> Iterator[Distortion]:
         came = [it for each in self._transcript.events.values() for it in each]
         if not ("on_event" in self._script.hooks or self._script.tree or self._script.objectives):

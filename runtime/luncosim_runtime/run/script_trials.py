@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, islice, pairwise, product
-from statistics import median
+from itertools import chain, islice, product
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime.policy.idle_checks import GIVEN, checks_of_given, remarks
@@ -13,16 +12,15 @@ from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
-from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT, Use
+from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT
 from luncosim_runtime.run.last_readings import forgotten, kindest
+from luncosim_runtime.run.polls import EXTREMES, hidden_peaks, with_values
 from luncosim_runtime.run.possible_events import silent_events
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
 
 _MOST_TICKS = 1_000_000  # of all the replays of one script
-_FEW_SAMPLES = 8  # a task may read a port at as many chosen moments
-_EXTREMES = {Use("passed", "max"), Use("passed", "min")}
 _TRIED = "even with its readings and events distorted"
 
 
@@ -74,7 +72,7 @@ class _Trials:
         hidden = {(key, at): found for key, at, found in every if found}
         for key in dict.fromkeys(key for key, _ in hidden):
             places = {at: found for (own, at), found in hidden.items() if own == key}
-            if not self._run(Distortion({key: partial(_with_values, places)})).passes:
+            if not self._run(Distortion({key: partial(with_values, places)})).passes:
                 at, found = next(iter(places.items()))
                 name, worst = self._readings.name(key), max(math.hypot(*floats_of(it)) for it in found.values())
                 what = f"{place(at)} reads {name} after an impact, whose {worst:.4g} would not have passed"
@@ -84,10 +82,10 @@ class _Trials:
     def missed_extreme(self) -> str:
         """Shows it, at each sample, the extreme that the reading had until the next."""
         for ((key, at), track), side in product(self._transcript.tracks.items(), (max, min)):
-            peaks = _hidden_peaks(track, side) or self._between_ticks(key, track, side)
+            peaks = hidden_peaks(track, side, self._script.tree) or self._between_ticks(key, track, side)
             if not (peaks := peaks or self._never_renewed(key, track, side)):
                 continue
-            outcome = self._run(Distortion({key: partial(_with_values, {at: peaks})}))
+            outcome = self._run(Distortion({key: partial(with_values, {at: peaks})}))
             if "FAIL" in outcome.said:
                 worst = side(it for each in peaks.values() for it in floats_of(each))
                 reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
@@ -120,7 +118,7 @@ class _Trials:
     def _never_renewed(self, key: Key, track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
         """The extreme that came after the only reading, where the script keeps the extreme of that."""
         is_only = track.ticks == [0] and sum(own == key for own, _ in self._transcript.tracks) == 1
-        if not (is_only and track.gaps and track.uses & _EXTREMES and type(track.answers[0][0]) is float):
+        if not (is_only and track.gaps and track.uses & EXTREMES and type(track.answers[0][0]) is float):
             return {}
         return {0: (track.gaps[0].high if side is max else track.gaps[0].low)[0]}
 
@@ -197,7 +195,7 @@ class _Trials:
         """A sample that the check rests on in that situation, and that had no way to it in the run."""
         is_quantity = float in map(type, self.true.values[at])
         for key, uses in outcome.read.items():
-            is_sample = not uses.isdisjoint({KEPT, *_EXTREMES}) and (is_quantity or COMPARED not in uses)
+            is_sample = not uses.isdisjoint({KEPT, *EXTREMES}) and (is_quantity or COMPARED not in uses)
             if not is_sample or key[0] in (*MISSING, *GIVEN):
                 continue
             is_alone = situation.readings.keys() == {key} and not situation.events
@@ -210,30 +208,5 @@ class _Trials:
         return len({frozenset(it.values[at]) for it in outcomes if at in it.values}) > 1
 
 
-def _hidden_peaks(track: CallAnswers, side: Callable[..., float]) -> dict[int, Value]:
-    """By the tick of the sample before. Only of a reading that is polled, and not where the polling paused."""
-    steps = [after - before for before, after in pairwise(track.ticks)]
-    is_kept = not track.uses.isdisjoint(_EXTREMES)
-    if len(steps) < (2 if is_kept or track.hook == "on_tick" else _FEW_SAMPLES) or (usual := median(steps)) <= 1:
-        return {}
-    found: dict[int, Value] = {}
-    for index, gap in track.gaps.items():
-        is_last = index == len(steps)
-        if (not (is_kept or COMPARED in track.uses)) if is_last else abs(steps[index] - usual) > 2:
-            continue
-        if is_last and gap.ticks > usual:
-            continue
-        before, after = (floats_of(track.answers[it][0]) for it in (index, index + (not is_last)))
-        ends = zip(before, after, gap.high if side is max else gap.low, strict=False)
-        peak = [it if side(a, b, it) != side(a, b) else a for a, b, it in ends]
-        if peak != before:
-            found[track.ticks[index]] = peak if type(track.answers[index][0]) is list else peak[0]
-    return found
-
-
 def _instead(value: float, *_: object) -> Value:
     return value
-
-
-def _with_values(values: dict[Location, dict[int, Value]], value: Value, tick: int, at: Location) -> Value:
-    return values.get(at, {}).get(tick, value)

@@ -41,7 +41,7 @@ from luncosim_runtime.run.observed import CaseEnd
 from luncosim_runtime.run.overshoots import Overshoots
 from luncosim_runtime.run.passed_by import passed_by
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.stake_authors import scripts_at_stake
+from luncosim_runtime.run.stake_authors import ports_read, scripts_at_stake
 from luncosim_runtime.run.unarrived import unarrived
 from luncosim_runtime.run.uncarried import Uncarried
 from luncosim_runtime.run.undriven import pending, undriven, unspent
@@ -101,6 +101,7 @@ class Simulation:
         if any(isinstance(case, ScriptedCase) for case in setup.cases):
             self.world.conduct.grounds = Grounds(lambda slot: facts.port(slot).valid)
             watched.update(it.slot for each in assembly.carried.script_levels.values() for it in each)
+        watched.update(ports_read(setup, self.world.at_stake) if self.world.at_stake else ())
         sights = sight_slots(mission, assembly.physics_slots)
         watched.update(sights if clock.tick_s >= COARSE_TICK_S else ())
         ends = (case.until for case in setup.cases if isinstance(case, Case))

@@ -1,6 +1,8 @@
 """The scripts that a measured pass rests on: those that alone raise its event, or set its port."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from luncosim_core.diagnostics import Location
@@ -10,6 +12,7 @@ from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.tasks import DRIVING_TASKS
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.run.setup import Setup
+from luncosim_runtime.verification.facts import Trip
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake, flag_stake
 
@@ -26,7 +29,7 @@ def scripts_at_stake(setup: Setup) -> frozenset[str]:
     for stake in pending:
         fresh = authors(setup, stake).keys() - found
         found |= fresh
-        pending += triggers_of(setup, stake)
+        pending += (*triggers_of(setup, stake), *relays_behind(setup, stake))
         pending += (EventStake(EventName(name), 1) for path in fresh for name in events_named(setup, path))
     return frozenset(found)
 
@@ -34,6 +37,28 @@ def scripts_at_stake(setup: Setup) -> frozenset[str]:
 def events_named(setup: Setup, path: str) -> Iterator[str]:
     parsed = next(each for program, each in setup.assembly.scripts.parsed.items() if program.path == path)
     return iter(sorted({it for each in parsed for it in each.strings if it in setup.assembly.raisable}))
+
+
+def relays_behind(setup: Setup, stake: Stake) -> list[PortStake]:
+    """The thresholds behind an event or a flag that are on a quantity which a script sets."""
+    if not stake.probe or (isinstance(stake, PortStake) and stake.holds(1.0, math.inf)):
+        return []
+    facts = setup.facts
+    trips = facts.trips(stake.event) if isinstance(stake, EventStake) else facts.flag_trips(stake.slot, is_up=False)
+    plain = (it for it in trips if it and it.is_prompt and len(it.slots) == 1)
+    return [PortStake(it.slots[0], partial(_is_short_of, it)) for it in plain]
+
+
+def _is_short_of(trip: Trip, *ends: float) -> bool:
+    return all(trip.of(it) < trip.level if trip.is_ceiling else trip.of(it) > trip.level for it in ends)
+
+
+def ports_read(setup: Setup, paths: Collection[str]) -> set[int]:
+    """The outputs behind the ports that those scripts name."""
+    assembly, graph = setup.assembly, setup.facts.graph
+    scripts = (it for program, each in assembly.scripts.parsed.items() if program.path in paths for it in each)
+    names = {name for it in scripts for name in it.strings}
+    return graph.sources_of(it for it in graph.named if graph.name(it) in names) & graph.models.keys()
 
 
 def triggers_of(setup: Setup, stake: Stake) -> list[PortStake]:
@@ -48,7 +73,7 @@ def authors(setup: Setup, stake: Stake) -> dict[str, Location]:
     assembly, scripts = setup.assembly, setup.assembly.scripts.parsed.items()
     if isinstance(stake, PortStake):
         slot = original(setup, stake.slot)[0]
-        if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or _acts(setup, slot):
+        if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or acts(setup, slot):
             return {}
         name = setup.facts.graph.name(slot).rpartition(":")[2]
         return {program.path: at for program, parsed in scripts if (at := _call(parsed, "set", 1, name))}
@@ -77,7 +102,7 @@ def _call(parsed: Sequence[rhai.ParsedScript], function: str, index: int, name: 
     return next(chain(spelt, computed), None)
 
 
-def _acts(setup: Setup, slot: int) -> bool:
+def acts(setup: Setup, slot: int) -> bool:
     """Whether it drives a state or a body. It is then a command, and where it saturates is the design's rating."""
     assembly, graph = setup.assembly, setup.facts.graph
     stateful = {it.model.program.path for it in assembly.models if it.model.definition.states}

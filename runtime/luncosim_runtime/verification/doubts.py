@@ -194,6 +194,13 @@ class Doubts:
             trips = facts.flag_trips(probe.columns[0].slot, is_up=False)
             yield Silence(f"{probe.measure.key} stayed 0", trips, since, last)
 
+    def span(self, probe: MeasureProbe) -> tuple[float, float] | None:
+        """None for a probe of another case."""
+        if self._probes.get(probe.measure.key) is not probe:
+            return None
+        series, until = self._series[probe.measure.window], self._case.until
+        return series.first_opened, min(series.last_read(probe), math.inf if until is None else until / probe.tick_s)
+
     def behind_silences(self) -> set[int]:
         """The ports whose peaks between ticks may be asked for."""
         facts, probes = self._ports.facts, self._probes.values()

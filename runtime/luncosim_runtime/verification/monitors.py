@@ -1,5 +1,6 @@
 """Judges a run as it goes. The same code serves a live run and a record."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
@@ -19,6 +20,7 @@ from luncosim_runtime.verification.judge import CaseJudge
 from luncosim_runtime.verification.measures import Measure
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.stakes import EventStake, PortStake, stakes_of
 from luncosim_runtime.verification.timeline import Floats
 from luncosim_runtime.verification.trips import margins
@@ -116,6 +118,10 @@ class Monitors:
         """The last tick that bears on each of its measures, and that at which its `complete_on` came."""
         judge = next(it for it in self._judges if it.case.name == case)
         return judge.last_reads(), judge.doubts.first_completed_at
+
+    def span(self, probe: MeasureProbe) -> tuple[float, float]:
+        """The first and the last tick at which it read."""
+        return next(filter(None, (judge.doubts.span(probe) for judge in self._judges)), (0.0, math.inf))
 
     def stakes(self) -> dict[tuple[str, Element], list[EventStake | PortStake]]:
         """By case and requirement, those of the requirements nested in it included."""

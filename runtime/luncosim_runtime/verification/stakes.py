@@ -1,5 +1,6 @@
 """The clauses that only more of one event, or another value of one port, could break."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -19,11 +20,14 @@ class EventStake(NamedTuple):
     # How often it must be able to come. A dwell that spaces it out is the design's own, so twice answers any limit.
     # So is a latch, where the limit asks for one.
     times: int
+    allows: Callable[[float], bool] = operator.not_  # that it comes so often
+    probe: MeasureProbe | None = None
 
 
 class PortStake(NamedTuple):
     slot: int
     holds: Callable[[float, float], bool]  # wherever the port lies between two values
+    probe: MeasureProbe | None = None
 
 
 def flag_stake(slot: int) -> PortStake:
@@ -47,7 +51,7 @@ def _stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
     if demand.unbound or not probes:
         return
     if (probe := lone_probe(watch, demand)) and probe.measure.take != "first":
-        yield PortStake(probe.columns[0].slot, partial(_holds_between, demand, probe))
+        yield PortStake(probe.columns[0].slot, partial(_holds_between, demand, probe), probe)
     elif all(it.measure.take in ("count_of", "occurred") for it in probes):
 
         def holds(probe: MeasureProbe, times: float) -> bool:
@@ -58,7 +62,7 @@ def _stakes_of(watch: ClauseWatch) -> Iterator[EventStake | PortStake]:
             if it.measure.event and not holds(it, 0.0):
                 yield EventStake(it.measure.event, 0)
             elif it.measure.event and not holds(it, 1.0 if it.measure.take == "occurred" else _MANY):
-                yield EventStake(it.measure.event, 2 if holds(it, 2.0) else 1)
+                yield EventStake(it.measure.event, 2 if holds(it, 2.0) else 1, partial(holds, it), it)
 
 
 def _holds_between(demand: Clause, probe: MeasureProbe, low: float, high: float) -> bool:
