@@ -18,7 +18,7 @@ _VALIDITY = ("ray_hit_valid", "ground_altitude_valid")
 
 
 class Extremes:
-    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "entered", "levels", "peaks")
+    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "entered", "inside", "levels", "peaks")
 
     def __init__(self, assembly: Assembly) -> None:
         self.low, self.high = np.full(len(assembly.ports), math.inf), np.full(len(assembly.ports), -math.inf)
@@ -29,12 +29,16 @@ class Extremes:
         self.peaks: dict[tuple[int, int], tuple[float, float]] = {}  # between ticks, by slot and sign: value and tick
         self.broken: dict[str, int] = {}  # the tick at which each joint broke
         self.entered: dict[str, int] = {}  # the first tick of each event of entering a zone
+        self.inside: set[tuple[str, object]] = set()  # each such event, with the id of what entered
         commands = (slot for (_, _, name), slot in assembly.physics_slots.items() if name in COMMANDS.values())
         self.levels: dict[int, dict[float, int]] = {it: {} for it in commands}  # the tick of its first few values
 
     def feed(self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves) -> None:
         self.broken |= {it.source: it.tick for it in events if it.name == JOINT_BROKEN}
         self.entered = {it.name: it.tick for it in reversed(events) if it.name.startswith("enter:")} | self.entered
+        self.inside |= {
+            (it.name, it.value) for it in events if it.name.startswith("enter:") and isinstance(it.value, int)
+        }
         if not len(ticks):
             return
         least, most, self._starts = rows.min(axis=0), rows.max(axis=0), self._starts or rows[0].tolist()

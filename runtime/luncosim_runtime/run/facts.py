@@ -234,11 +234,36 @@ class AssemblyFacts(SceneFacts):
         felt = self.origins.feeling([*measured, *triggers, *self.graph.named])
         return frozenset(felt).union(*map(self._touchers, names))
 
+    def followed(self, measured: Iterable[int], events: Iterable[EventName]) -> frozenset[str]:
+        """The bodies whose motion may bear on a check."""
+        triggers = (it.slot for each in self.triggers.values() for it in each)
+        return self.origins.moving(
+            [*measured, *triggers, *self.graph.named], {*self.heard, *(it.name for it in events)}
+        )
+
+    def _miswired(self, name: EventName) -> str:
+        """An event prim that one body carries, and that only the touch of a separate one can raise."""
+        graph, entities = self.graph, self._assembly.mission.entities
+        for (event, prim), each in self.triggers.items():
+            body = entities[prim].body if name.names(event, prim) and prim in entities else ""
+            sources = sorted({slot for it in each for slot in it.sources}) if body else []
+            if sources and all(it in graph.of_bodies and graph.name(it) in CONTACTS for it in sources):
+                infos = [self._assembly.ports[it].info for it in sources]
+                if all(entities[it.prim].body for it in infos) and all(
+                    body not in graph.mechanisms[it] for it in sources
+                ):
+                    return f"{prim} is on {body}, but is wired to {infos[0].name}; correct the wire, or move the event"
+        return ""
+
     def uncounted(self, name: EventName, end: float) -> str:
+        if why := self._miswired(name):
+            return why
         return self.observed.passages.first(self._touchers(name), end, inner=False) if name.name == COLLISION else ""
 
     def untouched(self, name: EventName, end: float) -> str:
         touching = self.graph.touching
+        if why := self._miswired(name) or self.origins.unoccupied(name.name, end):
+            return why
         if name.name in zone_events("") and (why := touching.why_no_collision(name.source, self.observed.parted(end))):
             return f"{name} could not come: {why}"
         if not is_touch(name.name) and (why := self.origins.unentered(end, event=name.name)):

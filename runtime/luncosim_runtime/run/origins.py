@@ -7,7 +7,7 @@ from functools import cached_property
 from luncosim_runtime.environment.obstacles import is_buried
 from luncosim_runtime.physics.blocked_rays import joined_to
 from luncosim_runtime.physics.ports import axes
-from luncosim_runtime.policy.events import tested_zones, zone_events
+from luncosim_runtime.policy.events import is_touch, tested_zones, zone_events
 from luncosim_runtime.policy.usage import walk
 from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.access import Access
@@ -31,6 +31,7 @@ from luncosim_runtime.verification.measures import EventName
 _OF_MOTION = ("m", "rad", "m/s", "rad/s", "m/s2")
 _RELAY_S = 1.0
 _STEADY = 0.01  # m: a reading that moves less is still
+_TRAVEL = 0.1  # m
 _PLAINLY = 2  # times a gauge's reading, or its stroke
 _ROUNDED = 1 + 1e-6  # a limit may be a `float`
 
@@ -156,12 +157,17 @@ class Origins(Caps):
             return why
         if why := next(filter(None, (self._unfelt(it, since, until) for it in sorted(own))), ""):
             return why
+        if why := self._observed.passages.unstopped(self.moving(own, names), until):
+            return why
         readers = [(*it, since) for slot in sorted(own) for it in self._readers(slot)]
         readers += [(path, read, True, since) for path, texts, read in self._scripts if texts & names]
         seen = set(readers)
         for path, read, remembers, start in readers:
             start = 0.0 if remembers else start
             if why := self.unheard(path, until):
+                return why
+            heard = (it for its, texts, _ in self._scripts if its == path for it in texts)
+            if why := self._observed.passages.unstopped(self.moving(read, heard), until):
                 return why
             for slot in sorted(read):
                 why = self._describer.placeholder([slot]) or self._parted(slot, until) or self._left_behind(slot, until)
@@ -178,6 +184,36 @@ class Origins(Caps):
         graph, ports = self._graph, self._ports
         own = graph.of_bodies.intersection(self._behind(slots))
         return {ports[it].info.prim for it in own if graph.name(it) in CONTACTS or ports[it].info.unit == "m/s2"}
+
+    def moving(self, slots: Iterable[int], events: Iterable[str]) -> frozenset[str]:
+        """The bodies whose motion leads to those ports, or may raise one of those events."""
+        graph, mechanics = self._graph, self._mechanics
+        if any(map(is_touch, events)):
+            return frozenset(it.path for it in mechanics.bodies)
+        own = graph.of_bodies.intersection(self._behind(slots))
+        moved = (it for it in own if graph.is_of_motion(it) or self._ports[it].info.unit in _OF_MOTION)
+        return frozenset[str]().union(*(graph.mechanisms.get(it, ()) for it in moved))
+
+    def unoccupied(self, event: str, end: float) -> str:
+        """Of a zone's exit: the body that travelled outside it, while all that was in it lay still."""
+        entities, inside = self._assembly.mission.entities, self._observed.extremes.inside
+        enter = zone_events(event.removeprefix("exit:"))[0] if event.startswith("exit:") else ""
+        bodies = [it for it in self._mechanics.carriers if it in entities]
+        held = [it for it in bodies if (enter, entities[it].id) in inside]
+        if not held or any(map(self._has_travelled, held)):
+            return ""
+        for body in (it for it in bodies if self._has_travelled(it) and self._has_moved(it, end)):
+            what = f"only {held[0]}, which lay still, was in the zone, so {event} says nothing of {body}"
+            return f"{what}; start that inside the zone, or measure the position of {held[0]}"
+        return ""
+
+    def _has_travelled(self, body: str) -> bool:
+        """Settling is no travel."""
+        extremes, slots = (
+            self._observed.extremes,
+            (self._assembly.physics_slots[body, "out", it] for it in axes("position")),
+        )
+        return any(extremes.high[it] - extremes.low[it] > _TRAVEL for it in slots)
 
     def _unfelt(self, slot: int, since: float, until: float) -> str:
         """Of a port of contact that showed no touch. A value at an event is read just before the touch."""
@@ -203,6 +239,8 @@ class Origins(Caps):
             for enter, leave in (zone_events(it.zone) for it in self._mechanics.colliders if it.zone):
                 if leave in heard and enter not in heard and self._observed.extremes.entered.get(enter, math.inf) > end:
                     return f"{path} awaits {leave}, which could not come, since {enter} never did"
+                if leave in heard and enter not in heard and (why := self.unoccupied(leave, end)):
+                    return why
         return ""
 
     def _missed(self, reader: str, slot: int, taken: Collection[int], since: float, until: float) -> str:

@@ -1,4 +1,7 @@
-"""Notes where a shape or a raycast wheel went into another that it cannot meet. "It touched nothing" is then void."""
+"""Notes where a shape or a raycast wheel went into another that did not stop it.
+
+"It touched nothing" is then void. So is the motion that followed, if the scene has both as solid.
+"""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -20,6 +23,7 @@ from luncosim_runtime.scene.vectors import cross, plus, scaled
 from luncosim_runtime.scene.vehicles import RaycastWheel
 
 _POSE = (*axes("position"), "quat_w", *axes("quat"))
+_PLATE = 0.02  # metres
 _MOST_KEPT = 1 << 18  # numbers. Tracks are looked at when a check asks, or when they come to this
 
 
@@ -37,6 +41,8 @@ class _Pair(NamedTuple):
     why: str  # they cannot meet
     is_zone: bool = False
     is_inner: bool = False  # only "it touched nothing" is at stake, as with a strut and the hull that it slides into
+    stops: frozenset[str] = frozenset()  # the bodies whose motion the touch would have changed
+    is_leap: bool = False  # they do collide, unless the first is put past the other within a tick
 
 
 class Passages:
@@ -46,6 +52,7 @@ class Passages:
         self._graph, self._extremes = graph, extremes
         self._mechanics, self._slots = graph.assembly.mission.mechanics, graph.assembly.physics_slots
         self.watched: frozenset[str] = frozenset()  # the bodies, colliders and zones that a check may ask about
+        self.followed: frozenset[str] = frozenset()  # the bodies whose motion it may ask about
         self.over_terrain: Callable[[float, float, float], float] = lambda _x, _y, _z: math.inf
         self._kept = bytearray()  # rows of a tick and `_columns`
         self._is_read = True
@@ -62,12 +69,19 @@ class Passages:
 
     def first(self, prims: Collection[str], until: float, since: float = 0.0, *, inner: bool = True) -> str:
         """What one of those went into, or what went into it, between those ticks."""
-        if not any(it.prims.intersection(prims) for it in self._pairs):
+        return self._first(lambda it: bool(it.prims.intersection(prims)) and (inner or not it.is_inner), since, until)
+
+    def unstopped(self, bodies: Collection[str], until: float) -> str:
+        """The solid that should have changed the motion of one of those by that tick."""
+        return self._first(lambda it: not it.stops.isdisjoint(bodies), 0.0, math.floor(until))
+
+    def _first(self, is_asked: Callable[[_Pair], bool], since: float, until: float) -> str:
+        if not any(map(is_asked, self._pairs)):
             return ""
         self._look()
         for at, tick in sorted(self._found.items(), key=lambda it: it[::-1]):
             pair = self._pairs[at]
-            if since <= tick <= math.ceil(until) and pair.prims.intersection(prims) and (inner or not pair.is_inner):
+            if since <= tick <= math.ceil(until) and is_asked(pair):
                 verb = "rolled into" if pair.one.wheel else "went through"
                 time = tick * self._graph.assembly.mission.tick_s
                 return f"{pair.one.path} {verb} {pair.other.path} at {time:.4g} s, {pair.why}"
@@ -97,7 +111,12 @@ class Passages:
             moves = track(one.body, one.wheel).rows(0, count)
             if other.body:
                 moves = moves.seen_from(track(other.body, None).rows(0, count))
-            row = first_under(one.shape, self.over_terrain, moves) if is_terrain else self._first_inside(at, moves)
+            if pair.is_leap:
+                row = Sweep(one.shape, other.shape).first_leap(moves, track(one.body, None))
+            elif is_terrain:
+                row = first_under(one.shape, self.over_terrain, moves)
+            else:
+                row = self._first_inside(at, moves)
             if row is not None:
                 self._found[at] = int(rows[row, 0])
 
@@ -136,32 +155,43 @@ class Passages:
 
     @cached_property
     def _pairs(self) -> list[_Pair]:
-        every = (*self._of_shapes(), *self._of_switched_off(), *self._of_wheels()) if self.watched else ()
-        return [
-            it for it in every if it.prims & self.watched and not (it.one.wheel and it.other.shape.kind == "terrain")
-        ]
+        asked = self.watched | self.followed
+        every = (*self._of_shapes(asked), *self._of_leaps(), *self._of_unsolid(), *self._of_wheels()) if asked else ()
+        needed = (it for it in every if it.prims & self.watched or it.stops & self.followed)
+        return [it for it in needed if not (it.one.wheel and it.other.shape.kind == "terrain")]
 
-    def _of_shapes(self) -> Iterator[_Pair]:
-        parts = {it.path: _Part(it.path, it.body, it.shape) for it in self._mechanics.colliders}
-        for one, other, why in self._graph.touching.barred(self.watched):
+    def _of_shapes(self, asked: frozenset[str]) -> Iterator[_Pair]:
+        touching, parts = self._graph.touching, {it.path: _part(it) for it in self._mechanics.colliders}
+        for one, other, why in touching.barred(asked):
             own, its = parts[one.path], parts[other.path]
             prims = frozenset([other.path] if other.zone else [*own[:2], *its[:2]]) - {""}
             is_inner = other.body in self._mechanism(one.body)
-            yield _Pair(own, its, prims, f"since {why}; let the two collide", bool(other.zone), is_inner)
-        for body in (it for it in self._mechanics.bodies if it.path in self.watched):
-            if self._graph.touching.is_bare(body.path, self._mechanism(body.path)):
-                own = _Part(body.path, body.path, Shape("sphere", body.pose, (DEPTH * 2,) * 3))
-                for solid in (it for it in self._mechanics.colliders if not it.zone):
-                    why = f"since {body.path} has no collider; give it one"
-                    yield _Pair(own, parts[solid.path], frozenset([body.path]), why)
+            is_meant = is_inner or other.zone or touching.why_exempt(one, other, ())
+            stops = frozenset(() if is_meant else (one.body, other.body)) - {""}
+            yield _Pair(own, its, prims, f"since {why}; let the two collide", bool(other.zone), is_inner, stops)
+        for body in (it for it in self._mechanics.bodies if it.path in asked):
+            if touching.is_bare(body.path, self._mechanism(body.path)):
+                yield from self._of_bare(body.path, Shape("sphere", body.pose, (DEPTH * 2,) * 3), {body.path})
 
-    def _of_switched_off(self) -> Iterator[_Pair]:
-        solids = [_Part(it.path, it.body, it.shape) for it in self._mechanics.colliders if not it.zone]
+    def _of_bare(self, body: str, shape: Shape, mechanism: Collection[str]) -> Iterator[_Pair]:
+        why, own = f"since {body} has no collider; give it one", frozenset(mechanism)
+        for solid in (it for it in self._mechanics.colliders if not (it.zone or it.body in own)):
+            yield _Pair(_Part(body, body, shape), _part(solid), own, why, stops=own)
+
+    def _of_leaps(self) -> Iterator[_Pair]:
+        why = "within one tick, so no contact was found; move it there by a ramp, not a step"
+        for body in (it for it in self._mechanics.bodies if it.kinematic):
+            for one, other in self._graph.touching.pairs(body.path):
+                if not self._graph.touching.why_exempt(one, other, ()):
+                    prims, stops = frozenset((one.path, one.body, other.path, other.body)), frozenset([other.body])
+                    yield _Pair(_part(one), _part(other), prims, why, stops=stops, is_leap=True)
+
+    def _of_unsolid(self) -> Iterator[_Pair]:
+        solids = [_part(it) for it in self._mechanics.colliders if not it.zone] if self.watched else []
         known = {"", *(it.path for it in self._mechanics.bodies)}
-        for off in (_Part(*it) for it in self._mechanics.switched_off if it[1] in known):
-            why = f"since the physics:collisionEnabled of {off.path} is false; make it true"
-            for solid in (it for it in solids if it.body != off.body):
-                one, other = (solid, off) if solid.body else (off, solid)
+        for path, body, shape, why in (it for it in self._mechanics.unsolid if it[1] in known):
+            for solid in (it for it in solids if it.body != body):
+                one, other = (solid, _Part(path, body, shape)) if solid.body else (_Part(path, body, shape), solid)
                 yield _Pair(one, other, frozenset([*one[:2], *other[:2]]) - {""}, why, is_inner=True)
 
     def _mechanism(self, body: str) -> Collection[str]:
@@ -176,6 +206,9 @@ class Passages:
                 whole, top = (_Part(wheel.path, wheel.carrier, it, wheel) for it in _shapes_of(wheel))
                 for other in (it for it in colliders if it.path not in own):
                     yield from self._of_wheel(whole, top, own, other)
+            rolling = [it for it in vehicle.wheels if isinstance(it, RaycastWheel) and it.carrier == vehicle.path]
+            if rolling and vehicle.path in bodies and not any(it.body in own and not it.zone for it in colliders):
+                yield from self._of_bare(vehicle.path, _deck_of(rolling), own)
 
     def _of_wheel(self, whole: _Part, top: _Part, own: frozenset[str], other: Collider) -> Iterator[_Pair]:
         its, prims = _Part(other.path, other.body, other.shape), frozenset((other.path, other.body)) - {""}
@@ -184,9 +217,23 @@ class Passages:
             yield _Pair(whole, its, prims, why, is_zone=True)
             return
         why = "and a raycast wheel feels only what is under its hub; steer clear, or give the vehicle a collider there"
-        yield _Pair(top, its, own | prims, why)
+        yield _Pair(top, its, own | prims, why, stops=own | ({other.body} - {""}))
         if not other.body:
             yield _Pair(whole, its, prims, why, is_inner=True)
+
+
+def _part(collider: Collider) -> _Part:
+    return _Part(collider.path, collider.body, collider.shape)
+
+
+def _deck_of(wheels: Sequence[RaycastWheel]) -> Shape:
+    """The least that a vehicle with no collider has between its wheels: a plate that is level with their tops."""
+    first = wheels[0]
+    own = (first.forward, first.up, cross(first.forward, first.up))
+    tops = np.array([plus(it.hub, scaled(it.up, it.radius)) for it in wheels]) @ np.array(own).T
+    x, y, z = ((tops.min(axis=0) + tops.max(axis=0)) / 2 @ own).tolist()
+    a, b, c = (np.ptp(tops, axis=0) / 2 + _PLATE).tolist()
+    return Shape("box", Pose((x, y, z), own), (a, b, c))
 
 
 def _is_far(one: _Part, other: _Part, moves: Track, boxes: dict[int, Box]) -> bool:

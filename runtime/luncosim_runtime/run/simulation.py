@@ -153,9 +153,10 @@ class Simulation:
         self.master.tape.consumers += [it.feed for it in observed.tractions]
         self.master.tape.consumers += [observed.excursions.feed, observed.extremes.feed, self.uncarried.feed]
         if setup.cases:
-            events = (
+            events = [
                 name for case in setup.cases if isinstance(case, Case) for it in case.measures for name in it.events
-            )
+            ]
+            observed.passages.followed = facts.followed(setup.monitors.slots, events)
             observed.passages.watched = facts.touchers(setup.monitors.slots, events)
             self.master.tape.consumers.append(observed.passages.feed)
             if terrain := self.world.terrain:

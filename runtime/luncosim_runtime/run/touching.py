@@ -116,6 +116,10 @@ class Touching:
         """The filter of both engines."""
         if not other.zone and self._dynamic.isdisjoint((one.body, other.body)):
             return "each is kinematic or static"
+        return self.why_exempt(one, other, parted)
+
+    def why_exempt(self, one: Collider, other: Collider, parted: Collection[str] | None) -> str:
+        """What the scene says to let the two overlap."""
         sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
         if any(one.path in a and other.path in b for a, b in sides):
             return "physics:filteredPairs or a collision group keeps them apart"

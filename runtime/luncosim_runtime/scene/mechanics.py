@@ -256,7 +256,7 @@ class Mechanics(Struct, frozen=True):
     followers: tuple[Follower, ...] = ()
     central: Central | None = None
     flat: Flat | None = None  # if gravity is uniform, and the Moon's
-    switched_off: tuple[tuple[str, str, Shape], ...] = ()  # such a collider's path, body and shape
+    unsolid: tuple[tuple[str, str, Shape, str], ...] = ()  # a shape that collides with nothing: its path, body and why
 
     @property
     def carriers(self) -> list[str]:

@@ -26,7 +26,7 @@ from luncosim_runtime.verification.stakes import EventStake, stakes_of
 from luncosim_runtime.verification.stand_ins import joint_itself, upward, why_averaged
 from luncosim_runtime.verification.trips import Silence, why_silent
 from luncosim_runtime.verification.verdicts import Verdict
-from luncosim_runtime.verification.watch import ClauseWatch
+from luncosim_runtime.verification.watch import BLURRED, ClauseWatch
 from luncosim_sysml.quantities import ONE
 
 _POWER = parse_unit("W").dimension
@@ -105,6 +105,8 @@ class Doubts:
         for key in (probe.measure.key for probe in watch.probes if probe.measure.key in self._idle):
             return Verdict("inconclusive", self._idle[key])
         verdict = watch.verdict(complete)
+        if verdict.reason.endswith(BLURRED):
+            verdict = replace(verdict, reason=f"{verdict.reason}; {self._sharpening(watch.probes)}")
         if self._ports.facts.is_log and verdict.status != "error":
             verdict = self._with_gaps(watch, verdict)
         if complete and verdict.status == "pass" and watch.probes and (why := self._doubt(watch, verdict, end)):
@@ -125,6 +127,17 @@ class Doubts:
             for key in (probe.measure.key for probe in watch.probes if probe.measure.take != "first"):
                 return Verdict("inconclusive", f"the case lasts 0 s; lengthen it, or give {key} 'take: first'")
         return verdict
+
+    def _sharpening(self, probes: Sequence[MeasureProbe]) -> str:
+        """What would tell the moment of their events more closely."""
+        triggers = [it for probe in probes for name in probe.measure.events for it in self._triggers(name)]
+        fixes = {
+            "shorten its qualification time": any(it.wait for it in triggers),
+            "unlatch it": any(it.latched for it in triggers),
+        }
+        return (
+            ", or ".join(filter(fixes.get, fixes)) or "trigger it straight from a port of physics, or shorten the tick"
+        )
 
     def _with_gaps(self, watch: ClauseWatch, verdict: Verdict) -> Verdict:
         """A gap in a measured column has spoilt its window already. One in a gate or in events may hide a window."""

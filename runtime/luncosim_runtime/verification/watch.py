@@ -34,6 +34,7 @@ MAX_COMBINATIONS = 20_000
 MAX_COMBINED_ROWS = 500_000_000
 NO_TIME = "its condition held for no time; lengthen the case"
 _SUMS = ("integral", "count_of", "occurred")
+BLURRED = "really came"
 _INSTANT = 2  # parts of a tick
 
 
@@ -163,7 +164,7 @@ class ClauseWatch:
             if measure.take in ("duration", "time_of"):
                 return f"{measure.key} is within a step, or an event's delay, of its limit; shorten that"
             if not (probe.lag and measure.take == "first") and (events := " or ".join(map(str, measure.events))):
-                return f"{measure.key} depends on when {events} really came; trigger it directly, unlatched"
+                return f"{measure.key} depends on when {events} {BLURRED}"
             if measure.take == "first" or probe.lag:
                 return f"{measure.key} jumps within its models' delay of its window's opening; measure it upstream"
         for key in (it.measure.key for it in self._moving if it.hides_jumps and it.measure.key in keys):

@@ -13,13 +13,21 @@ from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.spatial.shapes import SEEN, UNSEEN
 from luncosim_runtime.scene.mechanics import Collider, Vector
 
+_GEOM = mujoco.mjtGeom
+_SKIN = 1e-3  # metres: a start that is no deeper in a plane may look away from it
+
 
 class Rays:
+    """A ray that starts inside a solid meets it at once, as in the plane."""
+
     def __init__(self, model: Model, view: Any) -> None:
         self._model, self._view = model, view
         self._groups = model.mj.geom_group
         self._shown = (np.arange(mujoco.mjNGROUP) == SEEN).astype(np.uint8)
         self._geom, self._normal = np.zeros(1, np.int32), np.zeros(3)
+        self._kinds = model.mj.geom_type.tolist()
+        self._squares = np.where(model.mj.geom_type == int(_GEOM.mjGEOM_PLANE), np.inf, model.mj.geom_rbound**2)
+        self._places, self._axes = view.geom_xpos, view.geom_xmat
         owned = defaultdict(list)
         self._geoms_of = defaultdict(list)
         for geom, collider in enumerate(model.colliders):
@@ -57,5 +65,27 @@ class Rays:
         return x, y, z
 
     def _first(self, start: Sequence[float], way: Sequence[float]) -> float:
+        offsets = start - self._places
+        for geom in (np.einsum("ij,ij->i", offsets, offsets) < self._squares).nonzero()[0].tolist():
+            if self._groups[geom] == SEEN and self._holds(geom, start, way):
+                self._geom[0], self._normal[:] = geom, np.divide(way, -math.hypot(*way))
+                return 0.0
         found = mujoco.mj_ray(self._model.mj, self._view, start, way, self._shown, True, -1, self._geom, self._normal)
         return float(found) if found >= 0 else math.inf
+
+    def _holds(self, geom: int, start: Sequence[float], way: Sequence[float]) -> bool:
+        """From inside, the first face that a ray meets looks away from it."""
+        mj, kind, normal = self._model.mj, self._kinds[geom], self._normal
+        if kind == int(_GEOM.mjGEOM_PLANE):
+            up = self._axes[geom, 2::3]
+            height = up.dot(start - self._places[geom])
+            return bool(height < 0 and (height < -_SKIN or up.dot(way) < 0))
+        if kind == int(_GEOM.mjGEOM_MESH):
+            found = mujoco.mj_rayMesh(mj, self._view, geom, start, way, normal)
+        elif kind == int(_GEOM.mjGEOM_HFIELD):
+            found = mujoco.mj_rayHfield(mj, self._view, geom, start, way, normal)
+        else:
+            found = mujoco.mju_rayGeom(
+                self._places[geom], self._axes[geom], mj.geom_size[geom], start, way, kind, normal
+            )
+        return bool(found >= 0 and normal.dot(way) > 0)

@@ -20,7 +20,7 @@ from luncosim_runtime.scene.read.instancers import check_instancer, expand_insta
 from luncosim_runtime.scene.read.launches import place_in_orbit, set_going
 from luncosim_runtime.scene.read.layers import Layers
 from luncosim_runtime.scene.read.limits import read_limits
-from luncosim_runtime.scene.read.materials import refuse_unbound
+from luncosim_runtime.scene.read.materials import refuse_idle_binding, refuse_unbound
 from luncosim_runtime.scene.read.memberships import check_collections
 from luncosim_runtime.scene.read.memory import Memory
 from luncosim_runtime.scene.read.networks import Networks, open_pins
@@ -138,6 +138,8 @@ def _read(
     reading.each_once(prims, refuse_idle)
     reading.each(prims, check_instancer)
     if not is_cut_short(reading.diagnostics):
+        colliders = {it.path for it in mechanics.colliders}
+        reading.each(prims, lambda it: refuse_idle_binding(it, colliders))
         reading.each(prims, refuse_unbound)
     pins = reading.each_once(prims, open_pins)
     ask_sheets(reading)

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from pxr import UsdGeom
 
 from luncosim_core.diagnostics import InputError, warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Shape
@@ -22,6 +23,7 @@ DEFAULT_DENSITY = 1000.0
 # UsdPhysics gives a body that has neither a shape nor an inertia that of a sphere with this radius.
 _BARE_BODY_RADIUS = 0.1
 _GROUPS = ("Xform", "Scope", "PointInstancer", "")
+_MOST_UNSOLID_FACES = 20_000
 _ENABLED = "physics:collisionEnabled"
 
 
@@ -91,12 +93,29 @@ def _read_own(prim: Prim) -> Solid | None:
     return None
 
 
-def read_switched_off(prim: Prim) -> tuple[str, str, Shape] | None:
-    """No engine takes it, so a shape that cannot be read is no fault. LunCoSim's scenes draw markers with these."""
-    is_plain = prim.type in ("Cube", "Sphere", "Cylinder", "Capsule", "Cone") and "PhysicsCollisionAPI" in prim.schemas
-    if is_plain and not (prim.flag(_ENABLED, True) or prim.is_luncosims() or prim.text("lunco:triggerZone")):
-        with suppress(InputError):
-            return prim.path, prim.body, read_shape(prim)
+def read_unsolid(prim: Prim) -> tuple[str, str, Shape, str] | None:
+    """A collider that is switched off, or scenery that is only drawn. LunCoSim's scenes draw markers with these.
+
+    No engine takes it, so a shape that cannot be read is no fault.
+    """
+    if prim.type not in GEOMETRY_TYPES or prim.reading.is_export or prim.is_luncosims():
+        return None
+    if "PhysicsCollisionAPI" in prim.schemas:
+        why = "" if prim.flag(_ENABLED, True) else f"the {_ENABLED} of {prim.path} is false; make it true"
+    elif prim.body or UsdGeom.Imageable(prim.usd).ComputePurpose() == "guide":
+        why = ""
+    else:
+        why = f'{prim.path} is only drawn; give it PhysicsCollisionAPI, or purpose = "guide" if it is a marker'
+    if not why or prim.text("lunco:triggerZone"):
+        return None
+    with suppress(InputError):
+        if prim.type == "Mesh" and len(prim.value("faceVertexCounts") or ()) > _MOST_UNSOLID_FACES:
+            return None
+        shape = read_shape(prim)
+        if prim.body and shape.kind == "mesh" and np.linalg.matrix_rank(np.diff(shape.points, axis=0), 1e-3) == 3:
+            shape = replace(shape, kind="hull")
+        if not (prim.body and shape.kind in ("mesh", "plane")):
+            return prim.path, prim.body, shape, f"since {why}"
     return None
 
 

@@ -1,6 +1,7 @@
 """Finds the physics material that is bound to a shape, and reads it."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 from pxr import Sdf, Usd, UsdGeom, UsdShade
@@ -74,6 +75,31 @@ def refuse_lost_materials(shape: Prim, material: Prim | None) -> None:
             raise subset.refusal(binding, message, "unsupported")
 
 
+def refuse_idle_binding(prim: Prim, colliders: Collection[str]) -> None:
+    """One in the scene's own layers that no collider could inherit. A part or an export may bind what it only draws."""
+    spec, reading = prim.opinion(_BINDING), prim.reading
+    if not spec or reading.is_export or prim.type == "GeomSubset" or prim.is_luncosims(_BINDING):
+        return
+    if spec.layer in reading.layers.stage.GetLayerStack() and not any(
+        it.path in colliders or _may_collide(it) for it in prim.subtree()
+    ):
+        raise prim.refusal(_BINDING, "reaches no collider; put it on one or on a prim above one", "unknown-attribute")
+
+
+def _may_collide(prim: Prim) -> bool:
+    return any(it in prim.schemas for it in ("PhysicsCollisionAPI", "LunCoTerrainAPI", "LunCoTerrainLayerAPI"))
+
+
+def _is_spare(binding: Any, material: Prim) -> bool:
+    """Whether a binding is out of use on purpose: in a variant, overridden, or on what is switched off."""
+    holder = material.reading.by_path.get(str(binding.path.GetPrimPath()))
+    if not holder or material.usd.GetPath() not in holder.usd.GetRelationship(binding.name).GetTargets():
+        return True
+    return holder.type == "GeomSubset" or any(
+        it.type == "PointInstancer" or not it.flag("physics:collisionEnabled", True) for it in holder.subtree()
+    )
+
+
 def refuse_unbound(material: Prim) -> None:
     """After the colliders are read. A part or an export may bring spare materials, and a variant may bind one."""
     reading, names = material.reading, [f"physics:{name}" for name in material.names_in("physics:")]
@@ -86,7 +112,7 @@ def refuse_unbound(material: Prim) -> None:
     layer.Traverse(Sdf.Path.absoluteRootPath, paths.append)
     bindings = (layer.GetRelationshipAtPath(it) for it in paths if it.IsPropertyPath() and "material:bind" in it.name)
     for binding in filter(None, bindings):
-        if material.usd.GetPath() in binding.targetPathList.GetAddedOrExplicitItems():
+        if material.usd.GetPath() in binding.targetPathList.GetAddedOrExplicitItems() and _is_spare(binding, material):
             return
     message = f"is bound to no collider; give one rel {_BINDING} = <{material.path}>, or remove the material"
     raise material.refusal("", message, "unknown-attribute")

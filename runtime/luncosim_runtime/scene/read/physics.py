@@ -10,7 +10,7 @@ from pxr import UsdPhysics
 
 from luncosim_core.diagnostics import error, warning
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Mount, Vector
-from luncosim_runtime.scene.read.bodies import read_body, read_solids, read_switched_off
+from luncosim_runtime.scene.read.bodies import read_body, read_solids, read_unsolid
 from luncosim_runtime.scene.read.carried import carried_along
 from luncosim_runtime.scene.read.followers import refuse_physics_on_follower
 from luncosim_runtime.scene.read.joints import read_gear, read_joint
@@ -35,7 +35,7 @@ def read_mechanics(reading: Reading) -> Mechanics:
     solids = read_solids(reading)
     colliders = [collider for solid in solids for collider in solid.colliders]
     colliders += terrain_colliders(reading, {collider.path for collider in colliders})
-    on_body = defaultdict(list)
+    colliding, on_body = {it.path for it in colliders}, defaultdict(list)
     for solid in solids:
         on_body[solid.body].append(solid)
     body_prims = [prim for prim in prims if prim.is_rigid_body]
@@ -61,7 +61,7 @@ def read_mechanics(reading: Reading) -> Mechanics:
         filtered=tuple(pair for pairs in reading.each(prims, _Filters(reading, colliders).read) for pair in pairs),
         origin=next((prim.origin() for prim in (*scene, *body_prims)), reading.layers.root),
         gears=tuple(reading.each(prims, read_gear)),
-        switched_off=tuple(reading.each_once(prims, read_switched_off)),
+        unsolid=tuple(it for it in reading.each_once(prims if bodies else (), read_unsolid) if it[0] not in colliding),
     )
 
 

@@ -106,8 +106,22 @@ def read_wheel(prim: Prim, attachment: Prim, vehicle: Prim, joints: Sequence[Joi
     if not (prim.parent and prim.parent.body):
         raise prim.refusal("", "is a wheel that no body carries; put it under a prim with PhysicsRigidBodyAPI")
     refuse_physics_on_follower(prim.parent, prim)
+    _refuse_other_radius(prim, hub, radius)
     suspension = _suspension(_part(attachment, "suspension"), radius)
     return RaycastWheel(**shared, carrier=prim.parent.body, tyre=_tyre(tyre), suspension=suspension)
+
+
+def _refuse_other_radius(prim: Prim, hub: Prim, radius: float) -> None:
+    """A raycast wheel's shape only draws. It may lag behind a stronger file's radius, but not the other way round."""
+    name = "physxVehicleWheel:radius"
+    if prim.type not in ("Cylinder", "Sphere") or not prim.opinion("radius") or prim.is_luncosims("radius"):
+        return
+    across = np.delete(np.linalg.norm(prim.transform[1], axis=1), "XYZ".index(prim.choice("axis", "Z", "XYZ")))
+    drawn = prim.number("radius", 1.0) * float(across.max())
+    is_scaled = abs(across.max() / prim.reading.metres - 1) > 0.01
+    is_overruled = hub.origin(name).weakness < prim.origin("radius").weakness and not is_scaled
+    if abs(drawn / radius - 1) > 0.01 and not is_overruled:
+        raise prim.refusal("radius", f"gives {drawn:g} m, but {name} is {radius:g} m; make them equal")
 
 
 def _part(attachment: Prim, name: str) -> Prim:
