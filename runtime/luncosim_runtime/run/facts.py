@@ -244,15 +244,15 @@ class AssemblyFacts(SceneFacts):
     def _miswired(self, name: EventName) -> str:
         """An event prim that one body carries, and that only the touch of a separate one can raise."""
         graph, entities = self.graph, self._assembly.mission.entities
-        for (event, prim), each in self.triggers.items():
-            body = entities[prim].body if name.names(event, prim) and prim in entities else ""
-            sources = sorted({slot for it in each for slot in it.sources}) if body else []
-            if sources and all(it in graph.of_bodies and graph.name(it) in CONTACTS for it in sources):
-                infos = [self._assembly.ports[it].info for it in sources]
-                if all(entities[it.prim].body for it in infos) and all(
-                    body not in graph.mechanisms[it] for it in sources
-                ):
-                    return f"{prim} is on {body}, but is wired to {infos[0].name}; correct the wire, or move the event"
+        for event in (it for it in self._assembly.mission.events if name.names(it.name, it.source)):
+            body, slot = entities[event.path].body, self._assembly.names.get((event.path, "in", "trigger"))
+            sources = sorted(self.sources_of([slot])) if body and slot is not None else []
+            touches = [it for it in sources if it in graph.of_bodies and graph.name(it) in CONTACTS]
+            infos = [self._assembly.ports[it].info for it in touches if body not in graph.mechanisms[it]]
+            if sources and len(infos) == len(sources) and all(entities[it.prim].body for it in infos):
+                return (
+                    f"{event.path} is on {body}, but is wired to {infos[0].name}; correct the wire, or move the event"
+                )
         return ""
 
     def uncounted(self, name: EventName, end: float) -> str:

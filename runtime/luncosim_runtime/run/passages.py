@@ -217,7 +217,8 @@ class Passages:
             yield _Pair(whole, its, prims, why, is_zone=True)
             return
         why = "and a raycast wheel feels only what is under its hub; steer clear, or give the vehicle a collider there"
-        yield _Pair(top, its, own | prims, why, stops=own | ({other.body} - {""}))
+        is_meant = self._graph.touching.is_filtered(own, [other.path])
+        yield _Pair(top, its, own | prims, why, stops=frozenset(() if is_meant else {*own, other.body} - {""}))
         if not other.body:
             yield _Pair(whole, its, prims, why, is_inner=True)
 

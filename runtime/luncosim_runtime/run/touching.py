@@ -118,10 +118,13 @@ class Touching:
             return "each is kinematic or static"
         return self.why_exempt(one, other, parted)
 
+    def is_filtered(self, ones: Collection[str], others: Collection[str]) -> bool:
+        sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
+        return any(not (a.isdisjoint(ones) or b.isdisjoint(others)) for a, b in sides)
+
     def why_exempt(self, one: Collider, other: Collider, parted: Collection[str] | None) -> str:
         """What the scene says to let the two overlap."""
-        sides = ((a, b) for pair in self._mechanics.filtered for a, b in (pair, pair[::-1]))
-        if any(one.path in a and other.path in b for a, b in sides):
+        if self.is_filtered([one.path], [other.path]):
             return "physics:filteredPairs or a collision group keeps them apart"
         for joint in self._joints.get(frozenset((one.body or one.path, other.body or other.path)), ()):
             if parted is not None and joint.path not in parted:
