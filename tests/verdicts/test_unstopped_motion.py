@@ -46,7 +46,7 @@ def test_a_zone_beyond_a_wall(tmp_path):
 
 @pytest.mark.parametrize(("height", "width", "why"), [(3, 4, "/Wall"), (3, 0.1, "has no collider"), (0.04, 4, "")])
 def test_a_rover_with_no_hull(tmp_path, height, width, why):
-    rover = Rover().text(commands(throttle=1)).replace(repr(SOLID), "")
+    rover = Rover().text(commands(throttle=1)).replace(f"(prepend apiSchemas = {[SOLID]})", "")
     text = scene(False, ground(), rover, solid("Wall", (1.6, 0, 0), (0.2, height, width)))
     says(judged(tmp_path, text, "port: /Rover.position_x, take: last", "s.x >= 0.5 [m]", until=2), why)
 
