@@ -61,3 +61,12 @@ def test_a_relay_may_not_miss_the_peak_that_is_limited(capsys, tmp_path):
         box=BOX,
         until=1,
     )
+
+
+def test_a_monitor_that_rightly_never_trips_is_not_a_sequence_cut_short(capsys, tmp_path):
+    def waits(*steps):
+        return row("", f"fn task(me) {{ seq([wait_until(|m| $T > 325.0), {', '.join(steps)}]) }}")[1:]
+
+    flagged = "pass", waits('once(|m| set(me, "flag#", 1.0))')[0], "x <= 0", "{port: /P#.flag#}", ""
+    check(capsys, tmp_path / "a", ("pass", *waits("wait(0.02)", "once(|m| { ALARM })")), flagged)
+    check(capsys, tmp_path / "b", ("with steps left", *waits("once(|m| { if $T > 300.0 { ALARM } })")))

@@ -50,10 +50,61 @@ def checks_on_trial(script: rhai.ParsedScript) -> frozenset[Location]:
 
 @lru_cache(maxsize=16)
 def remarks(scripts: tuple[rhai.ParsedScript, ...]) -> frozenset[Location]:
-    """The checks that need not follow the scene: that a line was reached, that a thing is there, and of a check."""
+    """The checks that need not follow the scene: that a line was reached, that a thing is there, of a check, and
+    that samples were taken.
+    """
     checks = (it for script in scripts for it in _checks(script))
     plain = (it.at for it in checks if it.name == "t_present" or nodes.literal_value(it.args[0]) is True)
-    return frozenset(plain).union(*map(checks_on_trial, scripts))
+    return frozenset(plain).union(*map(checks_on_trial, scripts), *map(_checks_of_sampling, scripts))
+
+
+def _checks_of_sampling(script: rhai.ParsedScript) -> Iterator[Location]:
+    """Those that ask only for a least number of samples."""
+    for check in (it for it in _checks(script) if it.name == "t_true"):
+        match check.args[0]:
+            case nodes.Operation(
+                first=nodes.Chain() as count, terms=[nodes.Term(operator=">" | ">=" | "!=" as test, operand=least)]
+            ) if isinstance(number := nodes.literal_value(least), int | float):
+                is_floor = number == 0 if test == "!=" else number > 0 or (number == 0 and test == ">")
+            case nodes.Unary(operator="!", operand=nodes.Chain(steps=[_, nodes.Method(name="is_empty")]) as count):
+                is_floor = True
+            case _:
+                continue
+        if is_floor and _counts_samples(script, _holder(count.root, count.steps[:1])):
+            yield check.at
+
+
+def _counts_samples(script: rhai.ParsedScript, holder: str) -> bool:
+    """It grows only beside a sample that is kept, whatever was read and heard. Else it may be meant to count trips."""
+
+    def grows(node: nodes.Node) -> bool:
+        match node:
+            case nodes.Assign(operator="+") if nodes.literal_value(node.value) == 1:
+                return _holder(node.target, node.steps) == holder
+            case nodes.Chain(steps=[_, nodes.Method(name="push")]):
+                return _holder(node.root, node.steps) == holder
+        return False
+
+    def keeps(node: nodes.Node) -> bool:
+        is_store = isinstance(node, nodes.Assign) and nodes.literal_value(node.value) is rhai.NOT_LITERAL
+        return is_store or (isinstance(node, nodes.Chain) and grows(node) and _varies(node.steps[-1]))
+
+    def sampling(block: nodes.Node) -> Iterator[nodes.Node]:
+        statements = block.statements if isinstance(block, nodes.Block) else [block]
+        yield from filter(grows, statements) if any(map(keeps, statements)) else ()
+        for it in (it for it in statements if isinstance(it, nodes.If) and not any(_varies(a) for a, _ in it.arms)):
+            yield from (node for _, body in it.arms for node in sampling(body))
+
+    bodies: list[nodes.Node] = [it.body for it in script.definitions if it.name == "on_tick"]
+    bodies += (it.body for it in _nodes(script) if isinstance(it, nodes.Closure))
+    growth = set(map(id, filter(grows, _nodes(script))))
+    return bool(growth) and growth == {id(it) for body in bodies for it in sampling(body)}
+
+
+def _varies(root: nodes.Node) -> bool:
+    """With more than the clock."""
+    parts = (it for it in walk(root) if isinstance(it, nodes.Call | nodes.Name))
+    return any(it.name not in ("elapsed_seconds", "sim_tick") and not it.name.isupper() for it in parts)
 
 
 @lru_cache(maxsize=64)

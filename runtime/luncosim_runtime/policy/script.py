@@ -17,8 +17,8 @@ from luncosim_runtime.policy.functions.registry import meter
 from luncosim_runtime.policy.functions.trees import as_task
 from luncosim_runtime.policy.misses import Rule
 from luncosim_runtime.policy.objectives import Objectives
-from luncosim_runtime.policy.settings import only_sets
-from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken
+from luncosim_runtime.policy.settings import alarms_of, only_sets
+from luncosim_runtime.policy.shortfalls import Omission, failed_step, held_up, omissions, steps_taken, triggered_steps
 from luncosim_runtime.policy.structure import hollow, unreachable
 from luncosim_runtime.policy.tasks import Progress, Task, Trail
 from luncosim_runtime.policy.transcript import Function, Transcript
@@ -185,6 +185,11 @@ class PolicyScript:
         if self.tree and (why := held_up(self.tree, self.trail, only_sets=only_sets(self.tree, self.parsed))):
             return f"{self._task_name()} {why}, with steps left"
         return self.objectives.unfinished() if self.objectives else ""
+
+    def alarms(self) -> frozenset[str]:
+        """The events and flags that its task would raise as soon as what it waits for came."""
+        is_alone = not (self.objectives and self.objectives.unfinished())
+        return alarms_of(triggered_steps(self.tree, self.trail), self.parsed) if self.tree and is_alone else frozenset()
 
     def omissions(self) -> list[Omission]:
         """The steps of its task that have not run, and are no contingency."""

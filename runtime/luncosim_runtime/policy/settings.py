@@ -53,6 +53,16 @@ def settings_of(steps: Iterable[Task], scripts: Sequence[rhai.ParsedScript]) -> 
     return (it for action in sorted(actions) for script in scripts for it in _settings(script, action))
 
 
+def alarms_of(steps: Iterable[Task], script: rhai.ParsedScript) -> frozenset[str]:
+    """The events that the steps are sure to emit, and after a dot, the ports that they are sure to set to 1."""
+    functions = [it for step in steps if step.action for it in _functions(script).get(step.action.name, ())]
+    settings = (it for function in functions for it in settings_within(script, function.body, surely=True))
+    calls = (it for function in functions for it in _sure_to_run(function.body) if isinstance(it, nodes.Call))
+    names = (_value(it.args[0], {}, fixed_names(script)) for it in calls if it.name == "emit" and it.args)
+    flags = (f".{it.port}" for it in settings if it.value == 1)
+    return frozenset(it for it in names if isinstance(it, str)).union(flags)
+
+
 def only_sets(task: Task, script: rhai.ParsedScript) -> bool:
     """Whether all that its actions do to the run is to set ports that they name."""
     own = _functions(script).get(task.action.name, []) if task.action else []

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from luncosim_runtime.policy.structure import FALLING_BACK, IN_ORDER, first_action
@@ -37,6 +38,17 @@ def held_up(task: Task, trail: Trail, *, only_sets: bool) -> str:
         if _is_open_ended(leaf) or not (_has_acted(task, trail) or (only_sets and not _watches(task))):
             return f"is still in {leaf.describe()}"
     return ""
+
+
+def triggered_steps(task: Task, trail: Trail) -> list[Task]:
+    """The actions that would follow at once, or after a dwell, if all that the task waits for is one condition."""
+    if task.kind not in IN_ORDER or trail.result is not None or not trail.steps:
+        return []
+    *_, (index, child, step) = _started(task, trail)
+    if child.children:
+        return triggered_steps(child, step)
+    later = dropwhile(_is_timer, task.children[index + 1 :] if _is_open_ended(child) else ())
+    return list(takewhile(lambda it: it.kind == "once", later))
 
 
 def unended(task: Task, trail: Trail, tick: float = math.inf) -> Iterator[tuple[Task, float]]:

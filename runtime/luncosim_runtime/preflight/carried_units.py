@@ -4,7 +4,7 @@ The wires, the scripts and the models' equations are judged as the equations of 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from math import isclose
@@ -26,7 +26,7 @@ from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.scaling import UNSCALED, doubt_of_ratio, hidden_ratio
 from luncosim_runtime.preflight.script_calls import HostCalls, Names
-from luncosim_runtime.preflight.script_levels import ComparedLevel, Level, levels_of
+from luncosim_runtime.preflight.script_levels import ComparedLevel, Level, changes_of, levels_of
 from luncosim_runtime.preflight.script_terms import Comparison, ScriptTerms
 from luncosim_runtime.preflight.script_values import Text, Values, either
 from luncosim_runtime.preflight.scripts import Scripts
@@ -249,13 +249,21 @@ class CarriedUnits:
     @cached_property
     def script_levels(self) -> dict[str, list[ComparedLevel]]:
         """By script: each port that it compares with a number."""
+        return self._compared(levels_of)
+
+    @cached_property
+    def script_changes(self) -> dict[str, list[ComparedLevel]]:
+        """By script: each port whose change it compares with a number."""
+        return self._compared(changes_of)
+
+    def _compared(self, trace: Callable[..., Iterator[Level]]) -> dict[str, list[ComparedLevel]]:
         assert self._solver  # making it reads the scripts
         slots: dict[t.Term, int] = {port: slot for slot, port in self._ports.items()}
         return {
             script: [
                 ComparedLevel(slots[it.port], self._unit_of(it.port), it.level, it.is_size, it.is_written)
                 for comparison in comparisons
-                for it in levels_of(Level(*comparison), self._given, slots.__contains__)
+                for it in trace(Level(*comparison), self._given, slots.__contains__)
             ]
             for script, comparisons in self._comparisons.items()
         }

@@ -33,6 +33,20 @@ def levels_of(start: Level, given: Mapping[t.Term, t.Term], is_read: Callable[[t
         seen.update(step.port for step in fresh)
 
 
+def changes_of(start: Level, given: Mapping[t.Term, t.Term], is_read: Callable[[t.Term], bool]) -> Iterator[Level]:
+    """As `levels_of`, where the value is a port less an earlier reading of that port."""
+
+    def is_difference(term: t.Term) -> bool:
+        return isinstance(term, t.Sum) and not _steps(start._replace(port=term))
+
+    for it in levels_of(start, given, is_difference):
+        match it.port:
+            case t.Sum([(now, False), (then, True)]):
+                own, earlier = (list(levels_of(it._replace(port=each), given, is_read)) for each in (now, then))
+                is_alike = len({(each.port, each.level) for each in (*own, *earlier)}) == 1
+                yield from own if earlier and is_alike else ()
+
+
 def _steps(it: Level) -> list[Level]:
     match it.port:
         case t.Choice(options) | t.Operation("min" | "max", options):

@@ -18,7 +18,7 @@ _VALIDITY = ("ray_hit_valid", "ground_altitude_valid")
 
 
 class Extremes:
-    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "entered", "inside", "levels", "peaks")
+    SAVED = ("low", "high", "_starts", "moved_at", "down", "broken", "entered", "inside", "levels", "peaks", "since")
 
     def __init__(self, assembly: Assembly) -> None:
         self.low, self.high = np.full(len(assembly.ports), math.inf), np.full(len(assembly.ports), -math.inf)
@@ -27,11 +27,15 @@ class Extremes:
         self._flags = [slot for (_, _, name), slot in assembly.physics_slots.items() if name in _VALIDITY]
         self.down: dict[int, tuple[int, int]] = {}  # the first and the last tick at which each of those was 0
         self.peaks: dict[tuple[int, int], tuple[float, float]] = {}  # between ticks, by slot and sign: value and tick
+        self.since: dict[int, tuple[Floats, Floats]] = {}  # the lows and the highs, from chosen ticks on
         self.broken: dict[str, int] = {}  # the tick at which each joint broke
         self.entered: dict[str, int] = {}  # the first tick of each event of entering a zone
         self.inside: set[tuple[str, object]] = set()  # each such event, with the id of what entered
         commands = (slot for (_, _, name), slot in assembly.physics_slots.items() if name in COMMANDS.values())
         self.levels: dict[int, dict[float, int]] = {it: {} for it in commands}  # the tick of its first few values
+
+    def follow_from(self, tick: int) -> None:
+        self.since[tick] = np.full_like(self.low, math.inf), np.full_like(self.high, -math.inf)
 
     def feed(self, ticks: Ticks, rows: Floats, events: Sequence[Event], curves: Curves) -> None:
         self.broken |= {it.source: it.tick for it in events if it.name == JOINT_BROKEN}
@@ -50,6 +54,12 @@ class Extremes:
                 at = (sign * curve.values).argmax()
                 if sign * curve.values[at] > sign * self.peaks.get((slot, sign), (-sign * math.inf, 0))[0]:
                     self.peaks[slot, sign] = float(curve.values[at]), float(curve.ticks[at])
+        for tick, (low, high) in self.since.items():
+            later = rows[np.searchsorted(ticks, tick) :]
+            self.since[tick] = (
+                np.minimum(low, later.min(axis=0, initial=math.inf)),
+                np.maximum(high, later.max(axis=0, initial=-math.inf)),
+            )
         fresh = np.flatnonzero(((least != self._starts) | (most != self._starts)) & np.isinf(self.moved_at))
         self.moved_at[fresh] = ticks[(rows[:, fresh] != np.take(self._starts, fresh)).argmax(axis=0)]
         for slot, curve in curves.items():
@@ -69,6 +79,10 @@ class Extremes:
     def has_moved(self, slot: int, end: float) -> bool:
         """By that tick. A run may go on after one of its cases has ended."""
         return bool(self.moved_at[slot] <= math.ceil(end))
+
+    def is_total(self, slot: int) -> bool:
+        """It began at 0, and was never below."""
+        return self._starts[slot : slot + 1] == [0] and bool(self.low[slot] == 0)
 
     def is_zero(self, slot: int, end: float) -> bool:
         return self._starts[slot : slot + 1] == [0] and not self.has_moved(slot, end)

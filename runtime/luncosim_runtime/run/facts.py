@@ -362,8 +362,12 @@ class AssemblyFacts(SceneFacts):
         unheard = ((what, it) for what, it in conduct.failures.items() if handled.isdisjoint(it.events))
         return (Setback(it.tick, what, it.events, JOINT_BROKEN in it.events) for what, it in unheard)
 
-    def unfinished(self, end: float) -> str:
-        return self.observed.at(end).unfinished
+    def is_state(self, slots: Iterable[int]) -> bool:
+        own = ((it, self.graph.models.get(it)) for it in self.sources_of(slots))
+        return all(placed and it in map(placed.slots.get, placed.model.definition.states) for it, placed in own)
+
+    def unfinished(self, end: float, forbidden: Collection[str]) -> str:
+        return next((why for why, alarms in self.observed.at(end).unfinished if alarms.isdisjoint(forbidden)), "")
 
     def unarrived(self, slots: Sequence[int], end: float) -> str:
         prims = {self._assembly.ports[slot].info.prim for slot in slots}

@@ -32,7 +32,7 @@ class CaseEnd(Struct, frozen=True):
     """How far the scripts had got. A run may go on after one of its cases has ended."""
 
     written: frozenset[int]  # the ports that scripts and operators had written
-    unfinished: str  # what kept a script from some of its steps
+    unfinished: tuple[tuple[str, frozenset[str]], ...]  # what kept each script from some steps, and their alarms
     undriven: tuple[Undriven, ...] = ()
     pending: tuple[Undriven, ...] = ()  # what steps that were still to come, and faults that had time to go, change
     unarrived: tuple[Unarrived, ...] = ()
@@ -68,7 +68,7 @@ class Observed:
 
     def at(self, end: float) -> CaseEnd:
         tick = ticks_in(end, 1.0)  # which rounding may have moved
-        return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), "")
+        return self.ends[min(self.ends, key=lambda it: abs(it - tick))] if self.ends else CaseEnd(frozenset(), ())
 
     def parted(self, tick: float) -> set[str]:
         """The joints that had broken or been detached by then."""

@@ -55,10 +55,11 @@ class Origins(Caps):
                 is_spare = any(ports[it].driven and are_alike(self._assembly, it, slot) for it in inputs)
                 is_spare = is_spare or self._is_optional(graph.models[output], slot)
                 if ports[slot].writable and not is_spare and (is_still or not graph.is_commanded(slot)):
-                    what = (
-                        f"nothing writes {self._name(slot)}, so {self._name(output)} was computed from its default of 0"
-                    )
-                    return f"{what}; wire it, or give it a value"
+                    what = f"so {self._name(output)} was computed from its default of 0"
+                    if graph.is_commanded(slot):
+                        fix = "judge it after the script has set it, or give it a value"
+                        return f"no script had set {self._name(slot)} by {self._time(end)}, {what}; {fix}"
+                    return f"nothing writes {self._name(slot)}, {what}; wire it, or give it a value"
         return ""
 
     def _is_optional(self, placed: Placed, slot: int) -> bool:

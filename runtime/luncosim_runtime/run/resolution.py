@@ -117,7 +117,7 @@ class Resolution:
                 if (np.searchsorted(edges, starts + skew) > np.searchsorted(edges, starts - skew)).any():
                     return f"a pulse of {self._name(slot)} is shorter than the delay of the models on its way"
             for end in reliance.ends:
-                if ((jumps[slot] > end - it.longest - SHARP) & (jumps[slot] < end - SHARP)).any():
+                if ((jumps[slot] > end - it.longest - SHARP) & (jumps[slot] < end - reliance.lateness - SHARP)).any():
                     return f"a jump of {self._name(slot)} is still on its way when the measure ends"
         return next(filter(None, (self._overtaken(slots, max(reliance.ends)) for slots in reliance.paired)), "")
 

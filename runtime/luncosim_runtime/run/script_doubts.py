@@ -24,13 +24,16 @@ _COLDEST = -273.15
 
 def compared_ports(setup: Setup, grounds: Grounds, channel: str) -> list[ComparedPort]:
     """Of those that the scripts which passed have read."""
-    extremes, ports = setup.facts.observed.extremes, setup.assembly.ports
-    return [
-        ComparedPort(ports[slot].info.name, unit, level, is_size, float(extremes.low[slot]), float(extremes.high[slot]))
-        for script in (script for script, its in grounds.speakers if its == channel)
-        for slot, unit, level, is_size, _ in setup.assembly.carried.script_levels.get(script, ())
-        if (script, slot) in grounds.read
-    ]
+    observed, carried, found = setup.facts.observed, setup.assembly.carried, []
+    for script, tick in ((script, tick) for (script, its), tick in grounds.speakers.items() if its == channel):
+        # From a start at 0, a port that keeps one sign changes by no more than its own value.
+        changes = (it for it in carried.script_changes.get(script, ()) if observed.extremes.is_total(it.slot))
+        for slot, unit, level, is_size, _ in (*carried.script_levels.get(script, ()), *changes):
+            if (script, slot) in grounds.read:
+                ends = float(observed.extremes.low[slot]), float(observed.extremes.high[slot])
+                finals = tuple(float(it[slot]) for it in observed.extremes.since.get(tick, ()))
+                found.append(ComparedPort(setup.assembly.ports[slot].info.name, unit, level, is_size, *ends, finals))
+    return found
 
 
 def outputs_named(setup: Setup, name: str) -> Iterator[ComparedPort]:
@@ -124,7 +127,8 @@ def _of_ports(setup: Setup, grounds: Grounds, script: str, tick: int) -> Iterato
             yield f"{what}, while {ports[flag].info.name} was 0; test that flag first"
     names = {slot: ports[slot].info.name for slot in read}
     yield why_idle(facts, {}, names)
-    yield facts.unresolved(Reliance(set(read), {tick}, False, False, []))
+    # A state has not moved yet in the tick after a jump, whatever the models' delay.
+    yield facts.unresolved(Reliance(set(read), {tick}, False, False, lateness=float(facts.is_state(read))))
     # A script may read other ports that rest, to steer or to wait by.
     extremes, levels = facts.observed.extremes, setup.assembly.carried.script_levels.get(script, ())
     compared, sized = {it.slot for it in levels}, {it.slot for it in levels if it.level and it.slot in names}

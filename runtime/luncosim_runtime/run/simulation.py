@@ -292,8 +292,10 @@ class Simulation:
         if not self.clock.tick:
             world.conduct.set_at_start.update(self.table.written)
         grounds = world.conduct.grounds
+        if grounds and grounds.last_spoke == self.clock.tick:
+            self._observed.extremes.follow_from(self.clock.tick)
         if self.clock.tick in self._last_ticks or (grounds and grounds.last_spoke == self.clock.tick):
-            unfinished = next(filter(None, map(PolicyScript.unfinished, self.scripts)), "")
+            unfinished = tuple((why, it.alarms()) for it in self.scripts if (why := it.unfinished()))
             idle = tuple(undriven(self._setup.assembly, world, self.scripts))
             later = (*pending(self._setup.assembly, world, self.scripts), *unspent(self.failures, self.clock.tick_s))
             written, drives = frozenset(self.table.written), tuple(unarrived(world, self.scripts))

@@ -37,6 +37,9 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
     changed, cells, now = world.conduct.changed, world.table.cells, world.clock.tick
     ever, lately = frozenset(changed), frozenset(slot for slot, tick in changed.items() if tick > now / 2)
     would_change = _changes(assembly, world)
+    # A flag that a script only notes down says something by staying down.
+    wired = {wire.source for wire in assembly.wires}
+    notes = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
 
     def unchanged(settings: Iterable[Setting]) -> frozenset[int]:
         return would_change(settings) - ever
@@ -51,10 +54,11 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
 
     for script in scripts:
         parsed = assembly.scripts.parsed.get(script.program, (script.parsed,))
+        raised = notes & would_change(Setting("", it[1:], 1.0) for it in script.alarms() if it.startswith("."))
         for why, steps, is_dropped, is_timed in script.omissions():
             if is_timed:
                 yield from due(why, [*settings_of(steps, parsed), *settings_prompted(steps, script.parsed)])
-            elif ports := unchanged(settings_of(steps, parsed)):
+            elif ports := unchanged(settings_of(steps, parsed)) - raised:
                 yield Undriven(why, ports, ever if is_dropped else lately)
         for why, node in script.hollows():
             if ports := unchanged(
@@ -76,9 +80,7 @@ def undriven(assembly: Assembly, world: World, scripts: Sequence[PolicyScript]) 
         why = f"{place(drop.site[-1])} set {value:.6g} at {world.clock.time_of(drop.tick):.6g} s, and {by} overwrote it"
         outcome = "that value never reached"
         yield Undriven(f"{why} with no wait between", frozenset([slot]), frozenset(), is_skipped=True, outcome=outcome)
-    # A flag that a script only notes down says something by staying down. To set 0 is to shed a load.
-    wired = {wire.source for wire in assembly.wires}
-    exempt = {slot for slot, port in enumerate(assembly.ports) if port.owner == "prim" and slot not in wired}
+    exempt = set(notes)  # and to set 0 is to shed a load
     exempt.update(slot for slot, ticks in world.conduct.taken_back.items() if ticks >= now)  # a default, overridden
     kept_on = {slot for slot in world.table.written if cells[slot]}
     trips = defaultdict(list)

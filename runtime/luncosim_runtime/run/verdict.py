@@ -21,6 +21,7 @@ from luncosim_runtime.rhai.syntax import nodes
 from luncosim_runtime.verification.numerals import figures_in, number_of, unit_of
 from luncosim_runtime.verification.plan import Plan
 from luncosim_runtime.verification.refutations import refutation
+from luncosim_runtime.verification.rereadings import is_of_the_end
 from luncosim_runtime.verification.script_limits import (
     ComparedPort,
     LimitCheck,
@@ -85,7 +86,8 @@ def _on_ports(
             fix = f"to say what is judged and when, give it a second case, in a .verify.yaml with {lines}"
             return replace(row, status="inconclusive", reason=f"{why}; {fix}")
         judged.update(it.ports)
-    kept = f", and {', '.join(sorted(judged))} kept the constraint's limits throughout" if judged else ""
+    when = "from then on" if any(is_of_the_end(it.attribute) for _, it in own) else "throughout"
+    kept = f", and {', '.join(sorted(judged))} kept the constraint's limits {when}" if judged else ""
     return replace(row, reason=f"its script said PASS{kept}")
 
 

@@ -120,6 +120,31 @@ class Crossing:
         self._gaps = [float(gaps[-1])]
 
 
+class Settling:
+    """Whether a value began outside a clause's limit, never went further out, and came in once and for good."""
+
+    SAVED = ("_outside", "_entered", "_has_left")
+
+    def __init__(self, clause: Clause, probe: MeasureProbe) -> None:
+        self._clause, self._probe = clause, probe
+        self._outside: list[float] = []  # its first value, and the least and the most before it came in
+        self._entered, self._has_left = math.inf, False
+
+    def feed(self, block: Block) -> None:
+        values = self._probe.samples(block.stretch)
+        holds = self._clause.evaluate({self._probe.measure.key: spans.exact(values)})[0].true
+        self._entered = min([self._entered, *block.ticks[holds][:1].tolist()])
+        self._has_left |= bool((~holds & (block.ticks > self._entered)).any())
+        if early := [*self._outside, *values[block.ticks < self._entered].tolist()]:
+            self._outside = [early[0], min(early), max(early)]
+
+    def is_done_by(self, tick: float) -> bool:
+        if not self._outside or self._has_left or self._entered > tick:
+            return False
+        first, least, most = self._outside
+        return min(first - least, most - first) <= _SETTLED * (most - least)
+
+
 class Total:
     """The sum of what a measure takes from each of its windows. Those that overlap close together, and count once."""
 

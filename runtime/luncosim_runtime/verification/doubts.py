@@ -69,8 +69,16 @@ class Doubts:
         self._levels: dict[int, set[float]] = {it.sources[0]: set() for it in flags}  # the values that each took
         self._idle = {key: why for key, it in self._probes.items() if (why := ports.idleness(it, case.until))}
         self.cut: dict[ClauseWatch, str] = {}  # those that hold only in the part of a log that the case reads
+        self._forbidden: set[str] = set()  # the events, and after a dot the flags, that a clause asks not to come
         self.foregone = Foregone(ports.facts, self._triggers, case.until)
         self.misreadings = Misreadings(case, ports, probes, series)
+
+    def follow(self, watches: Sequence[ClauseWatch]) -> None:
+        for it in stakes_of(watches):
+            if isinstance(it, EventStake):
+                self._forbidden.update([it.event.name] if it.times else ())
+            elif it.probe and it.holds(0.0, 0.0) and not it.holds(1.0, 1.0):
+                self._forbidden.add(f".{it.probe.measure.ports[0].rpartition('.')[2].rpartition(':')[2]}")
 
     def feed(self, block: Block) -> None:
         for event in (found.event for found in block.occurrences if found.kind == "raised"):
@@ -354,7 +362,7 @@ class Doubts:
         if not (why or self._case.ends_early or all(probe.measure.ends_itself for probe in probes)):
             why = facts.unarrived(self.slots(probes), end)
             why = why or facts.unended(self.slots(probes), measured, end, overdue=False)
-            why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end))
+            why = why or ("" if self._moved_at > end / 2 else facts.unfinished(end, self._forbidden))
             why = why or facts.untested(self.slots(probes), end, limits=self._limits_on(probes))
         return why and f"{why}; if the case is meant to end so, add 'complete_on: until'"
 

@@ -147,6 +147,7 @@ class Reliance(Struct, frozen=True):
     is_polled: bool  # it counts on an event from a script that watches the scene
     paired: Sequence[set[int]] = ()  # the ports whose values at one moment are set against each other
     starts: Sequence[float] = ()  # of its windows that open at a time, and whose first value it takes
+    lateness: float = 0.0  # the ticks after an event in which it may read, as a script hears of one late
 
 
 class Setback(Struct, frozen=True):
@@ -340,8 +341,12 @@ class SceneFacts:
         """The drive that had timed out by that tick, and whose goal was never reached."""
         return ""
 
-    def unfinished(self, end: float) -> str:
-        """What kept a script from some of its steps, in a case that ends then."""
+    def is_state(self, slots: Iterable[int]) -> bool:
+        """Whether they show only states of models, which start where the scene puts them."""
+        return False
+
+    def unfinished(self, end: float, forbidden: Collection[str]) -> str:
+        """What kept a script from some of its steps by then. One that waits to raise a forbidden event is a monitor."""
         return ""
 
     def untested(self, slots: Sequence[int], end: float, *, skipped: bool = False, limits: Sequence[Limit] = ()) -> str:

@@ -102,6 +102,7 @@ class CaseJudge:
         required = [it.clause for it in own if isinstance(it, ClauseWatch)]
         copied = copies(case.binding, required, self.probes, unread)
         asked = dict(it for each in self.checks for it in self._asked_of(each, unread))
+        self.doubts.follow(list(self._watches.values()))
         self.doubts.misreadings.follow(self._watches.values(), self._types, copied, asked, signed)
         for requirement, checks in self.checks.items():
             checks += (_Check(Verdict("inconclusive", it)) for it in self._apart_from_run(requirement, unread))

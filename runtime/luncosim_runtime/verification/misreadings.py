@@ -10,7 +10,16 @@ from msgspec import Struct
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.claims import words_of
 from luncosim_runtime.verification.clauses import Clause
-from luncosim_runtime.verification.courses import Crossing, FlagLevels, GateLevels, ShareLevels, Total, Trend, is_flow
+from luncosim_runtime.verification.courses import (
+    Crossing,
+    FlagLevels,
+    GateLevels,
+    Settling,
+    ShareLevels,
+    Total,
+    Trend,
+    is_flow,
+)
 from luncosim_runtime.verification.limits import Bound, at_their_best, bound_of, breaking_ways, two_sided
 from luncosim_runtime.verification.measures import WHOLE_RUN, EventName, Measure, Take, Window
 from luncosim_runtime.verification.plan import Case
@@ -66,6 +75,7 @@ class Misreadings:
         self._trends = {it.measure.key: Trend(it) for it in followed}
         self._flags: dict[str, FlagLevels] = {}
         self._crossings: dict[ClauseWatch, Crossing] = {}
+        self._settlings: dict[ClauseWatch, Settling] = {}
         self._totals: dict[ClauseWatch, Total] = {}
         self._suspected: dict[ClauseWatch, list[tuple[Suspicion, _Retaken]]] = {}
         self._asked: Mapping[Clause, Asked] = {}
@@ -132,7 +142,7 @@ class Misreadings:
             or self._misread(watch, verdict, end)
             or self._analogue_flag(probes, end)
             or self._crossed(watch)
-            or self._suspicion(watch)
+            or self._suspicion(watch, end)
             or self._backward_flow(watch, verdict)
             or self._over_in_total(watch)
             or self._too_short(watch, end)
@@ -148,6 +158,8 @@ class Misreadings:
                 continue
             if it.if_still or math.isfinite(it.if_below):
                 self._trends.setdefault(watch.probes[0].measure.key, Trend(watch.probes[0]))
+            if it.may_settle and len(watch.probes) == 1 and self._ports.facts.is_state(watch.probes[0].slots):
+                self._settlings[watch] = Settling(it.clause, watch.probes[0])
             self._suspected.setdefault(watch, []).append((it, again))
         if asked.is_total and len(watch.probes) == 1:
             measure = watch.probes[0].measure
@@ -160,13 +172,14 @@ class Misreadings:
         return [*self._throughout.values(), *self._at_first.values(), *suspected]
 
     @property
-    def _courses(self) -> list[GateLevels | ShareLevels | Trend | FlagLevels | Crossing | Total]:
+    def _courses(self) -> list[GateLevels | ShareLevels | Trend | FlagLevels | Crossing | Settling | Total]:
         levels: list[GateLevels | ShareLevels | FlagLevels] = [
             *self._gates.values(),
             *self._shares.values(),
             *self._flags.values(),
         ]
-        return [*levels, *self._trends.values(), *self._crossings.values(), *self._totals.values()]
+        of_clauses: list[Crossing | Settling] = [*self._crossings.values(), *self._settlings.values()]
+        return [*levels, *self._trends.values(), *of_clauses, *self._totals.values()]
 
     @property
     def _followers(self) -> list[object]:
@@ -200,10 +213,12 @@ class Misreadings:
         what = f"the two sides of '!=' pass each other at {crossing.tick * watch.probes[0].tick_s:.4g} s"
         return f"{what}; write '>' or '<', or if the value only jumps, both with 'or'"
 
-    def _suspicion(self, watch: ClauseWatch) -> str:
+    def _suspicion(self, watch: ClauseWatch, end: float) -> str:
         for suspicion, again in self._suspected.get(watch, ()):
             trend = self._trends.get(watch.probes[0].measure.key)
             if trend and ((suspicion.if_still and not trend.is_still) or trend.size > suspicion.if_below):
+                continue
+            if suspicion.may_settle and watch in self._settlings and self._settlings[watch].is_done_by(end / 2):
                 continue
             verdict = again.watch.verdict(True)
             # A port that notes an extreme down may hold anything before it has done so.

@@ -68,10 +68,17 @@ class Suspicion(Struct, frozen=True):
     if_still: bool = False  # it counts only if what was measured never moved
     if_below: float = math.inf  # it counts only if what was measured never grew to that size
     if_one_sided: bool = False  # it counts only if no clause of the case limits the measure the other way
+    may_settle: bool = False  # it does not count if the scene only starts outside the limit, and comes in for good
 
 
 def name_of(measure: Measure) -> set[str]:
     return words_of(measure.key.rpartition(".")[2])
+
+
+def is_of_the_end(attribute: str) -> bool:
+    """By the word with which a name asks for `take: last`. In a longer name, it may be of a stage or a phase."""
+    words = words_of(attribute.rpartition(".")[2])
+    return _SAID["last"][0] in words and len(words) <= 2 and words.isdisjoint(_HIGH | _LOW)
 
 
 def are_on_and_off(start: EventName, stop: EventName) -> bool:
@@ -148,9 +155,10 @@ def _in_another_window(clause: Clause, measure: Measure, text: str, is_condition
         after = replace(measure, window=Window(window.stop))
         yield Suspicion(clause, what, f"write 'from' for 'to' ({measure.at})", (after,))
     if names_no_phase(text, measure, measure.events):
+        may_settle = len(measure.ports) == 1 and not (measure.minus or measure.take == "mean" or _ALWAYS.search(text))
         what = f"its text names no phase, but {key} is read in only a part of the case"
         fix = f"remove 'from' and 'to', or if that part is meant, say 'after' or 'during' in the text ({measure.at})"
-        yield Suspicion(clause, what, fix, (replace(measure, window=WHOLE_RUN),))
+        yield Suspicion(clause, what, fix, (replace(measure, window=WHOLE_RUN),), may_settle=may_settle)
 
 
 def names_no_phase(text: str, measure: Measure, events: Iterable[EventName] = ()) -> bool:

@@ -11,6 +11,7 @@ from luncosim_core.units import Unit
 from luncosim_runtime.policy.signs import COMPARISONS, MIRRORED
 from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.plan import Plan
+from luncosim_runtime.verification.rereadings import is_of_the_end
 from luncosim_sysml import Element, Evaluator, FeatureType, ModelError, Term
 from luncosim_sysml.unbound import UnboundFinder
 
@@ -24,6 +25,7 @@ class ComparedPort(NamedTuple):
     is_size: bool  # the script leaves out its sign
     low: float
     high: float
+    finals: tuple[float, ...] = ()  # the same from the PASS on, which may have come too soon
 
 
 Outputs = Callable[[str], Iterable[ComparedPort]]  # the scene's outputs of one name; their levels mean nothing
@@ -122,7 +124,8 @@ def _finding(term: Term, ports: Sequence[ComparedPort], named: Namesakes) -> Lim
     def breach(it: ComparedPort) -> str:
         is_speed_or_mass = FeatureType(quantity=value.quantity).is_magnitude(it.unit or limit.unit)
         is_size = it.is_size or (is_speed_or_mass and it.level > 0)
-        ends = (it.low, it.high, *([-it.low] if is_size and test[0] == "<" else []))
+        held = it.finals if it.finals and is_of_the_end(attribute) else (it.low, it.high)
+        ends = (*held, *([-min(held)] if is_size and test[0] == "<" else []))
         for end in (end for end in ends if not COMPARISONS[test](end, it.level)):
             return f"{it.name} reached {end:.6g} {it.unit.text if it.unit else ''}".rstrip()
         return ""
