@@ -97,7 +97,7 @@ class ClauseResult(Struct, frozen=True, omit_defaults=True):
 
 
 class Extremes(Struct, frozen=True):
-    """The least and the most that a measure with no `take` read in its windows, in SI."""
+    """The least and the most that a measure read in its windows, or took from them, in SI."""
 
     key: str
     unit: str  # of its port

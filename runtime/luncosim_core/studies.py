@@ -63,6 +63,7 @@ class TrialResult(Struct, frozen=True, omit_defaults=True):
     samples: bytes = b""  # doubles, port after port, if the trial is sampled; NaN after the run's end
     inputs: dict[str, float | str] = {}  # of a run that its number alone does not decide
     outside: dict[str, str] = {}  # what its programs read beyond the study's files, with digests
+    has_drawn: bool = False  # from its seed. A program's draws show only in a finer run
 
 
 class Spread(Struct, frozen=True):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
-from operator import eq, ge, gt, le, lt, ne
 
 from msgspec.structs import replace
 
@@ -42,7 +41,6 @@ _LOGIC = {"and": "and", "&": "and", "or": "or", "|": "or", "xor": "xor", "implie
 _REDUCTIONS = {"min": "min", "max": "max", "sum": "+", "product": "*"}
 _QUANTIFIERS = {"forAll": "and", "exists": "or"}
 _MAPPINGS = ("collect", "select", "reject")
-_RELATIONS: dict[str, Callable[[float, float], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 _CALLABLE_KINDS = CALCULATION_KINDS | CONSTRAINT_KINDS
 
 
@@ -50,6 +48,7 @@ class Evaluator:
     """Builds terms for one case, given the features that are measured, or why they cannot be."""
 
     def __init__(self, world: CaseInstances, sources: Mapping[Instance, Source | ModelError]) -> None:
+        self.at_start = False  # then an initial value (`:=`) is the feature's value
         self._world = world
         self._model = world.model
         self._sources = sources
@@ -181,7 +180,7 @@ class Evaluator:
             if isinstance(source, ModelError):
                 raise source
             return features.measured(declared, source)
-        value = self._world.value_of(instance)
+        value = (self._world.given_value if self.at_start else self._world.value_of)(instance)
         if not value and element.kind in CALCULATION_KINDS:
             value = next(iter(self._results(instance)), None)
             if not value:
@@ -435,9 +434,9 @@ def _known_truth(term: Term) -> bool | None:
         return None
     if term.operator == "constant":
         return bool(term.value)
-    if term.operator in _RELATIONS and all(it.operator == "constant" for it in term.operands):
+    if term.operator in operations.RELATIONS and all(it.operator == "constant" for it in term.operands):
         left, right = (it.value for it in term.operands)
-        return _RELATIONS[term.operator](left, left if math.isclose(left, right, rel_tol=1e-12) else right)
+        return operations.RELATIONS[term.operator](left, left if math.isclose(left, right, rel_tol=1e-12) else right)
     truths = [_known_truth(it) for it in term.operands]
     joins = {"and": all(truths), "or": any(truths), "not": not any(truths), "xor": truths.count(True) == 1}
     return None if None in truths else joins.get(term.operator)

@@ -177,6 +177,12 @@ class CaseInstances:
                 found = other
         return found
 
+    def given_value(self, instance: Instance) -> Value | None:
+        """As `value_of`, or else its initial value."""
+        chain = self.model.redefinition_chain(instance.element)
+        initials = (Value(it.value, Place(it, instance), fixed=False) for it in chain if it.value is not None)
+        return self.value_of(instance) or next(initials, None)
+
     def overridden(self, instance: Instance) -> list[Value]:
         """The fixed values that a redefinition has put another in place of. KerML allows that only of a default."""
         value, found = self.value_of(instance), list(self._replaced.get(instance, ()))

@@ -1,6 +1,8 @@
 """The operators and functions on terms. Each builds a term, or refuses one that has no meaning."""
 
 import math
+from collections.abc import Callable
+from operator import eq, ge, gt, le, lt, ne
 
 from msgspec.structs import replace
 
@@ -39,6 +41,7 @@ from luncosim_sysml.terms import (
 )
 
 AGREEMENT = 4e-7  # a few roundings to the 32 bits of a scene's `float`
+RELATIONS: dict[str, Callable[[float, float], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _RADIANS = Unit("rad", (), rotation="radians")
 
@@ -103,6 +106,14 @@ def compare(relation: str, left: Term, right: Term) -> Term:
     if relation in ("==", "!=") and left.sort == right.sort == "symbol":
         truth = boolean((left.name == right.name) == (relation == "=="))
         return replace(truth, defaults=left.defaults | right.defaults, design=left.design | right.design)
+    for flag, number, order in ((left, right, 1), (right, left, -1)):
+        is_plain = (number.operator, number.sort, number.unit.text) == ("constant", "number", "")
+        if (flag.operator, flag.sort) == ("measure", "boolean") and is_plain:
+            off, on = (RELATIONS[relation](*(it, number.value)[::order]) for it in (0.0, 1.0))
+            if off == on or number.value not in (0, 1):
+                fix = f"write '{flag.name}' or 'not {flag.name}', or measure a count"
+                raise ModelError("wrong-type", f"{flag.name} is true or false, which is 1 or 0; {fix}")
+            return flag if on else negate(flag)
     if relation in ("==", "!=") and "boolean" in (left.sort, right.sort):
         differ = logic("xor", left, right)
         return differ if relation == "!=" else negate(differ)

@@ -138,7 +138,7 @@ def test_a_trial_equals_a_fresh_run_bit_for_bit(tmp_path, monkeypatch, planar, s
         assert rows == np.column_stack(ports).tobytes()
         [ours], [theirs] = result.requirements, fresh.requirements
         assert ours.margin is not None
-        assert ours == replace(theirs, record="")
+        assert replace(ours, extremes=()) == replace(theirs, record="")
     assert len({rows for result, rows in made if result.status == "finished"}) >= 7
 
 

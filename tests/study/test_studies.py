@@ -429,7 +429,7 @@ def test_check_covers_a_twins_studies(capsys, write):
 def test_a_report_replaces_only_an_earlier_one(capsys, write):
     Path("table.csv").write_text("x,y\n")
     names = "table.csv", "out.csv", "out.csv", "out.html", "out.html"
-    assert [command(capsys, "study", write(""), "--out", name)[0] for name in names] == [2, 0, 0, 0, 0]
+    assert [command(capsys, "study", write("runs: 1"), "--out", name)[0] for name in names] == [2, 0, 0, 0, 0]
     assert Path("table.csv").read_text() == "x,y\n"
 
 

@@ -21,6 +21,7 @@ from luncosim_runtime.modelica.units.packing import Equation, unpack
 from luncosim_runtime.modelica.units.solving import Solver, rescales
 from luncosim_runtime.policy.functions.signatures import SIGNATURES, units_in
 from luncosim_runtime.policy.usage import argument
+from luncosim_runtime.preflight.implied_units import is_at_odds
 from luncosim_runtime.preflight.judged_units import Carried, adjusted_from, carried
 from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
@@ -91,6 +92,11 @@ class CarriedUnits:
                         "", f"{unit.text}{self._source_of(term)[0]}, changed by a number that may have any unit"
                     )
         return None
+
+    def contradicts(self, slot: int, unit: Unit) -> bool:
+        """Whether a port that states no unit is computed as if it had another."""
+        assert self._solver  # making it gathers the equations
+        return is_at_odds(self._port(self._plan.drafts[slot]), unit, self._definitions)
 
     def _source_of(self, term: t.Term) -> tuple[str, bool]:
         """What gave it its unit, in words, and whether it is only a copy."""

@@ -13,7 +13,7 @@ from luncosim_runtime.preflight.models import Model
 from luncosim_runtime.preflight.ports import Draft, PortPlan
 from luncosim_runtime.preflight.temperatures import follow_differences
 
-_LARGEST_GAIN = 2  # a larger one may make another quantity, as a controller's does
+LARGEST_GAIN = 2  # a larger one may make another quantity, as a controller's does
 
 
 class Carried(NamedTuple):
@@ -70,7 +70,7 @@ def adjusted_from(term: t.Term, definitions: Mapping[t.Term, t.Term]) -> Iterato
                 term = definitions.get(term, term)
             case t.Sum(), [only] if not any(map(is_offset, t.parts(term))):
                 term = only
-            case t.Operation("*" | "/"), [only] if all(1 / _LARGEST_GAIN <= it <= _LARGEST_GAIN for it in sizes):
+            case t.Operation("*" | "/"), [only] if all(1 / LARGEST_GAIN <= it <= LARGEST_GAIN for it in sizes):
                 term = only
 
 

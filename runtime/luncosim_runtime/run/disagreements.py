@@ -8,7 +8,7 @@ from luncosim_runtime.run.facts import constants_of
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.verification.design_values import name_key
 from luncosim_runtime.verification.facts import PARAMETER
-from luncosim_runtime.verification.part_trees import fixed_number, part_tree
+from luncosim_runtime.verification.part_trees import design_number, fixed_number, part_tree
 from luncosim_runtime.verification.relevance import unrelated_files
 from luncosim_runtime.verification.scene_values import SceneValues, difference
 from luncosim_sysml import CaseInstances, Instance, ModelError
@@ -37,7 +37,10 @@ def disagreements(setup: Setup) -> Iterator[Diagnostic]:
             names = by_name.get((name_key(feature.parent.element.label), name_key(feature.element.label)), [])
             pairs += [(feature, names[0])] if len(names) == 1 and feature not in binding.measures else []
         for feature, name in pairs:
-            if name in constants and (found := _disagreement(world, feature, name, *constants[name])):
+            is_measured = feature in binding.measures
+            if name in constants and (
+                found := _disagreement(world, feature, name, *constants[name], is_measured=is_measured)
+            ):
                 yield found
         read.update(name for _, name in pairs)
     world = CaseInstances(setup.plan.model)
@@ -69,8 +72,11 @@ def _namesakes(world: CaseInstances, keys: Container[_Key], skipped: Container[s
     return found
 
 
-def _disagreement(world: CaseInstances, feature: Instance, name: str, number: float, unit: str) -> Diagnostic | None:
-    term = fixed_number(world, feature)
-    if term and (what := difference(feature, term, name, number, unit)) and (value := world.value_of(feature)):
+def _disagreement(
+    world: CaseInstances, feature: Instance, name: str, number: float, unit: str, *, is_measured: bool = False
+) -> Diagnostic | None:
+    """A measure takes the place of a default."""
+    term = (fixed_number if is_measured else design_number)(world, feature)
+    if term and (what := difference(feature, term, name, number, unit)) and (value := world.given_value(feature)):
         return warning("disagreement", f"{what}; {SceneValues.FIX}", value.expression.at)
     return None

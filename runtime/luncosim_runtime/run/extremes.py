@@ -76,6 +76,9 @@ class Extremes:
     def span(self, slot: int) -> float:
         return float(self.high[slot]) - float(self.low[slot])
 
+    def start_of(self, slot: int) -> float | None:
+        return self._starts[slot] if self._starts else None
+
     def has_moved(self, slot: int, end: float) -> bool:
         """By that tick. A run may go on after one of its cases has ended."""
         return bool(self.moved_at[slot] <= math.ceil(end))

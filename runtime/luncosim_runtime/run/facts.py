@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from luncosim_core.diagnostics import place
+from luncosim_core.units import parse_unit
 from luncosim_runtime import rhai
 from luncosim_runtime.cosim.clock import ticks_in
 from luncosim_runtime.cosim.jumps import Jumps
@@ -149,6 +150,12 @@ class AssemblyFacts(SceneFacts):
 
     def sources_of(self, slots: Iterable[int]) -> set[int]:
         return self.graph.sources_of(slots)
+
+    def contradicts(self, slot: int, unit: str) -> bool:
+        return self._assembly.carried.contradicts(slot, parse_unit(unit))
+
+    def start_of(self, slot: int) -> float | None:
+        return None if self.port(slot).starts_blank else self.observed.extremes.start_of(slot)
 
     def leads_to(self, constant: str, slots: Iterable[int]) -> bool:
         assembly, prim = self._assembly, constant.partition(".")[0]

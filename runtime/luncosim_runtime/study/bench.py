@@ -113,4 +113,5 @@ class Bench:
             [it.detail for it in judged],
             sampler.samples if sampler else b"",
             outside=run.simulation.inputs.outside() | installed(setup.assembly.packages),
+            has_drawn=bool(run.simulation.world.drawers),
         )

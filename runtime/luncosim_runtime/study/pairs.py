@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from luncosim_core.diagnostics import Diagnostic, warning
+from luncosim_core.diagnostics import Diagnostic, error, warning
 from luncosim_core.studies import TrialResult
+from luncosim_runtime.study.after_windows import acts_late
+from luncosim_runtime.study.bench import Bench
 from luncosim_runtime.study.design import Design
 from luncosim_runtime.study.tally import StudyTally
 
@@ -14,7 +16,7 @@ _NOISE = 1e-6  # of a value: a solver's error, and no effect
 Repeat = Callable[[int, str, float | str], tuple[TrialResult, TrialResult]]  # a run, and it with an input changed
 
 
-def unfelt_inputs(design: Design, tally: StudyTally, repeat: Repeat) -> Iterator[Diagnostic]:
+def unfelt_inputs(design: Design, tally: StudyTally, repeat: Repeat, bench: Bench) -> Iterator[Diagnostic]:
     """An input with a clear influence needs no pair. The worst runs come first, where a rare effect would show."""
     if tally.is_flat or not design.inputs[1:]:
         return
@@ -26,8 +28,12 @@ def unfelt_inputs(design: Design, tally: StudyTally, repeat: Repeat) -> Iterator
             continue
         values = [design.trial(it).inputs[varied.name] for it in ends]
         runs = list(dict.fromkeys([*worst[: _PAIRS - 2], *ends, *range(1, design.runs + 1)[:_PAIRS]]))[:_PAIRS]
-        pairs = ((run, it) for run in runs for it in values if it != design.trial(run).inputs[varied.name])
-        if all(_are_alike(*repeat(run, varied.name, it)) for run, it in pairs):
+        pairs = [(run, it) for run in runs for it in values if it != design.trial(run).inputs[varied.name]]
+        if not all(_are_alike(*repeat(run, varied.name, it)) for run, it in pairs):
+            continue
+        if late := acts_late(bench, *(design.paired(0, runs[0], varied.name, it) for it in (values[0], values[-1]))):
+            yield error("no-effect", f"{varied.name} {late}; measure for longer, or remove it", varied.at)
+        else:
             what = f"{varied.name} moved no margin when it alone was taken over its range, in {len(runs)} runs"
             yield warning("unfelt-input", f"{what}; check that it is used, or remove it", varied.at)
 

@@ -212,6 +212,18 @@ class StudyRunner:
         if file.start and only_seeds and self._tally.is_flat:
             message = "no random draw after this moment changed a margin, so the runs are all one; start them earlier"
             yield error("no-effect", message, file.start.at)
+        elif self._status == "finished" and not idle:
+            yield from self._repeated_runs()
+
+    def _repeated_runs(self) -> Iterator[Diagnostic]:
+        file, design = self._study.file, self._design
+        at, has_aim = (file.runs or file.case).at, design.points > 1 or file.search or file.worst or file.fit
+        is_bare = not (design.inputs or file.faults or file.shared.settings or file.timing or self._tally.has_drawn)
+        if self._tally.is_repetition and has_aim:
+            yield warning("repeated-runs", "nothing is drawn, so more runs only repeat the first; remove `runs`", at)
+        elif self._tally.is_repetition or (is_bare and design.runs == 1 and not has_aim and not file.runs):
+            what = "nothing varies and nothing is drawn, so the study is one run and has no pass rate"
+            yield error("no-effect", f"{what}; give a value a range under `vary`", at)
 
     def _why_stopped(self) -> Sequence[Diagnostic]:
         if isinstance(self._problem, InputError):
@@ -234,7 +246,7 @@ class StudyRunner:
             worst = find_worst(self._study, self) if file.worst else None
             fit = fit_log(file.fit, log, file.seed, self) if file.fit and log else None
             is_plain = not (file.search or file.worst or file.fit)
-            unfelt = list(unfelt_inputs(self._design, self._tally, self._pair)) if is_plain else []
+            unfelt = list(unfelt_inputs(self._design, self._tally, self._pair, self._study.bench)) if is_plain else []
             with self._turn:
                 self._check_going()
                 self._store.save()
@@ -286,6 +298,7 @@ class StudyRunner:
 
     def _note(self, trial: Trial, result: TrialResult) -> None:
         runs = self._design.runs
+        self._tally.has_drawn |= result.has_drawn
         if trial.number <= runs:
             self._tally.add(trial, result)
             self.planned += self._timing.add(result)

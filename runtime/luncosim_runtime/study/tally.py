@@ -74,6 +74,11 @@ class RequirementColumn:
         """Every run has a margin, and the same one."""
         return bool((self._margins == self._margins[0]).all())
 
+    def repeats(self, points: int) -> bool:
+        """Each round of that many runs has the results of the first."""
+        rounds = (it.reshape(-1, points) for it in (self._statuses, self._margins))
+        return all(np.array_equal(it[1:], it[:-1], equal_nan=True) for it in rounds)
+
     def finding(self, done: NDArray[np.intp], *, is_sample: bool) -> tuple[Finding, Floats, Floats]:
         """With each run's place from the worst to the best, and its margin in the finding's unit or NaN."""
         statuses, margins, units = self._statuses[done], self._margins[done], self._units[done]
@@ -109,6 +114,7 @@ class StudyTally:
         self._design = design
         self.done = np.zeros(design.runs, bool)
         self.spared = np.zeros(design.runs, bool)
+        self.has_drawn = False  # any run, from its seed
         self.columns = [RequirementColumn(requirement, design.runs) for requirement in requirements]
         self._inputs = {it.name: np.full(design.runs, math.nan) for it in design.inputs}
         self._grids = {it.name: it.draw for it in design.inputs if isinstance(it.draw, Grid)}
@@ -145,6 +151,17 @@ class StudyTally:
         """Whether all runs are done, and no margin differs between any two."""
         return bool(self.done.all() and all(column.is_flat for column in self.columns))
 
+    @property
+    def is_repetition(self) -> bool:
+        """Whether all runs are done, and those of one combination are one run over again. They are no sample."""
+        design = self._design
+        if self.has_drawn or design.runs == design.points or not self.done.all():
+            return False
+        drawn = (values for name, values in self._inputs.items() if name not in self._grids)
+        return not any(np.nanmin(it) < np.nanmax(it) for it in drawn) and all(
+            it.repeats(design.points) for it in self.columns
+        )
+
     def idle_inputs(self) -> list[Input]:
         """All that are under `vary` and took several values, if that moved no margin."""
         return [it for it in self._design.file.vary if self.is_flat and np.ptp(self._inputs[it.name]) > 0]
@@ -163,7 +180,8 @@ class StudyTally:
     def findings(self) -> list[Finding]:
         design = self._design
         done = np.flatnonzero(self.done)
-        is_exact = len(done) == design.runs and not design.is_sample
+        is_sample = design.is_sample and not self.is_repetition
+        is_exact = len(done) == design.runs and not is_sample
         chance = None if is_exact else _NOISE / max(1, len(self._inputs))
         # A variant's own fault is an input of that variant's runs alone.
         present = {name: ~np.isnan(values[done]) for name, values in self._inputs.items()}
@@ -171,7 +189,7 @@ class StudyTally:
         given = {name: ranks(self._in_order(name, each)) for name, each in values.items()}
         findings = []
         for column in self.columns:
-            finding, outcome, margins = column.finding(done, is_sample=design.is_sample)
+            finding, outcome, margins = column.finding(done, is_sample=is_sample)
             passed, found, breakdowns = column.passed[done], [], []
             for name, has in present.items():
                 own, grid = outcome if has.all() else ranks(outcome[has]), self._grids.get(name)
@@ -181,7 +199,7 @@ class StudyTally:
                     found.append(Influence(name, *effect, moved))
                 if grid and len(grid.values) > 1 and has.any():
                     parts = values[name], passed[has], margins[has]
-                    breakdowns.append(breakdown(name, grid, *parts, is_sample=design.is_sample))
+                    breakdowns.append(breakdown(name, grid, *parts, is_sample=is_sample))
             found.sort(key=lambda it: -it.strength)
             found = list(self._borne_out(found, given, outcome, margins, is_exact=is_exact))
             findings.append(replace(finding, influences=found, breakdowns=breakdowns))

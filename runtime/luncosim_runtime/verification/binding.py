@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from luncosim_core.diagnostics import Diagnostic, InputError, Location, advice, error
 from luncosim_runtime.verification.casefile import CaseFile, ModelName
 from luncosim_runtime.verification.measures import Measure
+from luncosim_runtime.verification.ports import is_same_unit
 from luncosim_sysml import (
     CaseInstances,
     Catalog,
@@ -76,6 +77,14 @@ def _plain(key: str) -> str:
     return key.replace("'", "")
 
 
+def _refuse_other_unit(measure: Measure, firsts: dict[str, Measure]) -> None:
+    """`firsts` has the first measure that gave each port a unit."""
+    for port in measure.ports if measure.unit else ():
+        if not is_same_unit((first := firsts.setdefault(port.replace(".outputs:", "."), measure)).unit, measure.unit):
+            what = f"this says that {port} is in {measure.unit}, and {first.key} says {first.unit}"
+            raise ModelError("unit-mismatch", f"{what}; 'unit' converts nothing, so correct one")
+
+
 class _Binder:
     def __init__(self, file: CaseFile, model: Model, catalog: Catalog, signed: Container[Element]) -> None:
         self._signed = signed
@@ -122,8 +131,10 @@ class _Binder:
             raise InputError(*self._problems)
         free = self._write_criteria(written)
         measures: dict[Instance, Measure] = {}
+        units: dict[str, Measure] = {}
         for measure in self._file.measures:
             with self._reporting(measure.at):
+                _refuse_other_unit(measure, units)
                 for feature in self._supplied(measure, free.get(_plain(measure.key)), bool(written)):
                     self._refuse_unmeasurable(feature, measure, measures.setdefault(feature, measure))
         if self._problems:

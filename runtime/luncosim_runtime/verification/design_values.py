@@ -27,7 +27,9 @@ def with_design_values(file: CaseFile, model: Model) -> CaseFile:
     for target, name in file.sourced.items():
         world = CaseInstances(model)
         try:
-            term = (totals := WholeTotals(world, {})).value(_holder(world, name))
+            totals = WholeTotals(world, {})
+            totals.at_start = True
+            term = totals.value(_holder(world, name))
             if totals.added:
                 raise ModelError("bad-case", f"{totals.omissions}, so the scene would get too little; {totals.FIX}")
             if not term or term.operator != "constant" or term.sort == "symbol":

@@ -302,6 +302,14 @@ class SceneFacts:
         """Whether another value of it could change those ports."""
         return False
 
+    def contradicts(self, slot: int, unit: str) -> bool:
+        """Whether a port that states no unit is computed as if it had another."""
+        return False
+
+    def start_of(self, slot: int) -> float | None:
+        """The port's value as the run began, if that is known."""
+        return None
+
     def made_of(self, slot: int) -> Sum:
         """The port in terms of those that it only forwards."""
         return Sum({slot: 1.0})

@@ -140,6 +140,9 @@ class CaseJudge:
             parts = list(judged[requirement])
             if requirement.credited in self.case.shared and any(it.exercised and it.status == "pass" for it in parts):
                 parts = [it for it in parts if it.reason != NEVER_HELD]  # `unmet` keeps them for the other cases
+            if complete and self._values.starts:
+                probes = (self.probes[it] for it in sorted(self._own_keys(requirement)))
+                parts += (Verdict("inconclusive", it) for it in self._values.other_starts(probes))
             own = conjoin(parts).status if parts and requirement.children else None
             parts += (_from_child(child, found[child]) for child in requirement.children)
             found[requirement] = replace(conjoin(parts), own=own)
@@ -186,7 +189,7 @@ class CaseJudge:
         found = (
             Extremes(key, (self.probes[key].source.unit or ONE).text, float(f"{low:.12g}"), float(f"{high:.12g}"))
             for watch in watches
-            for key, (low, high) in watch.extremes.items()
+            for key, (low, high) in watch.extremes().items()
             if math.isfinite(high - low)
         )
         return tuple(dict.fromkeys(found))

@@ -45,6 +45,27 @@ def fixed_number(world: CaseInstances, feature: Instance) -> Term | None:
     return None
 
 
+def design_number(world: CaseInstances, feature: Instance) -> Term | None:
+    """By `=`, `default` or `:=`. A definition's default of 0 only holds a place, as it does for a sum."""
+    with suppress(ModelError):  # a constraint that reads it says why
+        evaluator = Evaluator(world, {})
+        evaluator.at_start = True
+        if not ((value := world.given_value(feature)) and (term := evaluator.value(feature))):
+            return None
+        owner = value.place.scope.owner
+        is_placeholder = term.value == 0 and not value.fixed and owner and owner.is_definition
+        if (term.operator, term.sort) == ("constant", "number") and not is_placeholder:
+            return term
+    return None
+
+
+def design_numbers(world: CaseInstances, host: Instance) -> dict[Instance, Term]:
+    with suppress(ModelError):  # the check of the model says why
+        members = world.members(host, (*VALUE_KINDS, "enum"))
+        return {it: term for it in members if (term := design_number(world, it))}
+    return {}
+
+
 def counterpart(world: CaseInstances, feature: Instance, one: Instance, other: Instance) -> Instance | None:
     """What is to `other` as the feature is to `one`."""
     path = list(feature.ancestors())

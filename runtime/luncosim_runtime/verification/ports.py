@@ -20,7 +20,7 @@ from luncosim_sysml.quantities import ONE
 _HAIR = 1e-3  # of a tick
 
 
-def _is_same(unit: str, other: str) -> bool:
+def is_same_unit(unit: str, other: str) -> bool:
     with suppress(UnitError):
         one, two = parse_unit(unit or "1"), parse_unit(other)
         return (one.dimension, one.offset) == (two.dimension, two.offset) and math.isclose(one.scale, two.scale)
@@ -43,15 +43,27 @@ class Ports:
             near = [port.name for port in self._ports if port.prim == prim] or [port.name for port in self._ports]
             hint = self.facts.origins.why_portless(prim) or advice(name, near, "name one as /Prim/Path.port")
             raise ModelError("missing-port", f"the scene has no port {name}; {hint}", measure.at)
-        if (
-            measure.unit
-            and name in measure.ports
-            and not _is_same(own := self._ports[self._slots[name]].unit, measure.unit)
-        ):
-            what = f"{name} is in {own}" if own else f"{name} has no unit"
+        slot = self._slots[name]
+        own = self._ports[slot].unit
+        if measure.unit and name in measure.ports and not (is_same_unit(own, measure.unit) or self._is_open(slot)):
+            what = f"{name} is in {own}" if own else self.carried(slot) or f"{name} is a flag or a fraction"
             fix = "'unit' converts nothing, so correct it or the port"
             raise ModelError("unit-mismatch", f"{what}, but the measure says {measure.unit}; {fix}", measure.at)
-        return self._slots[name]
+        return slot
+
+    def _is_open(self, slot: int) -> bool:
+        """Nothing shows what unit it has, so a measure may say."""
+        port, facts = self._ports[slot], self.facts.port(slot)
+        return not (port.unit or port.carried or facts.is_fraction or facts.bodies or facts.most == 1)
+
+    def unit_in(self, measure: Measure, slot: int) -> Unit | None:
+        """Raises UnitError and ModelError."""
+        if not (measure.unit and self._is_open(slot)):
+            return self.unit(slot)
+        if self.facts.contradicts(slot, measure.unit):
+            what = f"{self._ports[slot].name} has no unit, and is computed as if it had another than {measure.unit}"
+            raise ModelError("unit-mismatch", f"{what}; correct 'unit', or give the port its own", measure.at)
+        return parse_unit(measure.unit)
 
     def unit(self, slot: int) -> Unit | None:
         text = self._ports[slot].unit

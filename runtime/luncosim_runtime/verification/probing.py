@@ -45,7 +45,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         fix = "remove 'take' to judge every moment, or make it a Real"
         raise ModelError("wrong-type", f"{measure.key} is a Boolean, which has no {measure.take}; {fix}")
     try:
-        units = dict(zip(slots, map(ports.unit, slots), strict=True))
+        units = {slot: ports.unit_in(measure, slot) for slot in slots}
         if None in units.values() and len(units) > 1:
             units = {slot: _beside_bare(it, ports.carried(slot)) for slot, it in units.items()}
         unit = _common_unit(units)

@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
+from itertools import product
 
+from luncosim_core.diagnostics import Location
 from luncosim_core.units import GRAVITIES, UnitError, parse_unit
 from luncosim_runtime.scene.amounts import converted
 from luncosim_runtime.verification.audit import audited
@@ -14,15 +16,18 @@ from luncosim_runtime.verification.binding import Binding
 from luncosim_runtime.verification.claims import with_claims
 from luncosim_runtime.verification.design_values import name_key, port_name, quantity_text, read_by
 from luncosim_runtime.verification.facts import GRAVITY, PARAMETER, SceneFacts
-from luncosim_runtime.verification.part_trees import counterpart, fixed_number, part_tree, valued
+from luncosim_runtime.verification.part_trees import counterpart, design_number, design_numbers, part_tree
 from luncosim_runtime.verification.parts import Satisfiers
 from luncosim_runtime.verification.plan import Case, Plan
 from luncosim_runtime.verification.ports import Ports
+from luncosim_runtime.verification.premises import package_values, premises
+from luncosim_runtime.verification.probes import MeasureProbe
 from luncosim_runtime.verification.scripted import ScriptedCase
 from luncosim_sysml import CaseInstances, Instance, ModelError, Requirement, Term
 from luncosim_sysml.slips import features_read
 
 _SAME = 1e-6  # a scene's `float` has seven digits
+_ROUNDED = 1e-3  # a start may be computed
 _STANDARD, _ACCELERATION = 9.80665, parse_unit("m/s2").dimension
 
 
@@ -31,11 +36,11 @@ def _is_gravity(term: Term, size: float) -> bool:
     return term.unit.dimension == _ACCELERATION and math.isclose(abs(term.value), size, rel_tol=3.5e-3)
 
 
-def difference(feature: Instance, term: Term, port: str, number: float, unit: str) -> str | None:
+def difference(feature: Instance, term: Term, port: str, number: float, unit: str, within: float = _SAME) -> str | None:
     """Empty if they agree, and None if they are not of one kind."""
     with suppress(ModelError, UnitError, ValueError):
         stated, _, given = quantity_text(term).removesuffix("]").partition(" [")
-        if math.isclose(converted(float(stated), given, unit), number, rel_tol=_SAME):
+        if math.isclose(converted(float(stated), given, unit), number, rel_tol=within):
             return ""
         return (
             f"{feature} is {f'{stated} {given}'.strip()}, but {port} is {f'{number:.7g} {unit}'.strip()} in the scene"
@@ -138,10 +143,56 @@ class SceneValues:
         self._loose = [it for it in facts.constants if PARAMETER in it or it.endswith(GRAVITY)]
         self._of_ports = sorted(facts.constants.keys() - self._loose)
         self._binding, self._world = case.binding, case.binding.world
-        self._numbers = cache(self._numbers_of)
+        self._numbers, self._granted = cache(self._numbers_of), cache(self._granted_by)
 
     def stated(self, requirement: Requirement) -> dict[Instance, Term]:
-        """The numbers that the model fixes for the case and for the judged parts, and those that are read."""
+        """The numbers of the model that its run is held to."""
+        return self._of_parts(requirement) | self._granted(requirement) | self._gravities(requirement) | self.starts
+
+    @cached_property
+    def starts(self) -> dict[Instance, Term]:
+        """The initial values (`:=`) of the features that are measured at every moment. A 0 may only hold a place."""
+        measures, found = () if self._case.set or self._case.variants else self._binding.measures.items(), {}
+        for feature, it in measures:
+            is_plain = len(it.ports) == 1 and not (it.take or it.norm or it.minus)
+            if is_plain and (term := design_number(self._world, feature)) and not self._world.value_of(feature):
+                found[feature] = term
+        return {feature: term for feature, term in found.items() if term.value}
+
+    def other_starts(self, probes: Iterable[MeasureProbe]) -> Iterator[str]:
+        """Once the run has begun."""
+        for probe, (feature, term) in product(probes, self.starts.items()):
+            if probe.measure.key != self._binding.measures[feature].key:
+                continue
+            what, start = f"the start of {probe.measure.ports[0]}", self._facts.start_of(probe.columns[0].slot)
+            unit = probe.source.unit.text if probe.source.unit else ""
+            if start is not None and (why := difference(feature, term, what, start, unit, _ROUNDED)):
+                yield f"{why}; make them agree ({self._place(feature)})"
+
+    def _granted_by(self, requirement: Requirement) -> dict[Instance, Term]:
+        """Its premises, and its own numbers that nothing reads, less those of the judged parts."""
+        parts = self._binding.parts.get(requirement, ())
+        found = (*premises(self._binding, requirement), *self._binding.spares.get(requirement, ()))
+        return {it: term for it in found if it.parent not in parts and (term := design_number(self._world, it))}
+
+    def _gravities(self, requirement: Requirement) -> dict[Instance, Term]:
+        """Those that it reads, or that stand in a file with it, with its case or with its part, or in one of values."""
+        hosts = (requirement.instance, *self._own, *self._binding.parts.get(requirement, ()))
+        files = {it.element.at.file for it in hosts} | {it.at.file for it in filter(None, [requirement.credited])}
+        reads, others = self._binding.reads.get(requirement, ()), self._requirement_files - files
+        return {it: term for it, term in self._all_gravities.items() if it in reads or it.element.at.file not in others}
+
+    @cached_property
+    def _requirement_files(self) -> set[str]:
+        return {it.at.file for it in self._world.model.elements if it.kind in ("requirement", "verification")}
+
+    @cached_property
+    def _all_gravities(self) -> dict[Instance, Term]:
+        numbers = ((it, design_number(self._world, it)) for it in package_values(self._world))
+        return {it: term for it, term in numbers if term and any(_is_gravity(term, size) for size in GRAVITIES)}
+
+    def _of_parts(self, requirement: Requirement) -> dict[Instance, Term]:
+        """The numbers that the model gives the case and the judged parts, and those of other parts that are read."""
         hosts = (*self._own, *self._binding.parts.get(requirement, ()))
         found = {it: term for host in hosts for it, term in self._numbers(host).items()}
         for read in self._binding.reads.get(requirement, ()):
@@ -151,8 +202,9 @@ class SceneValues:
 
     def doubts(self, requirement: Requirement, slots: Sequence[int]) -> Iterator[str]:
         """`slots` are the ports on which its result rests."""
-        if not (slots and self._facts.constants and (stated := self.stated(requirement))):
+        if not (slots and self._facts.constants):
             return
+        stated, gravities = self._of_parts(requirement), self._gravities(requirement)
         reads, given = self._binding.reads.get(requirement, ()), set[str]()
         parts = self._binding.parts.get(requirement, ())
         for feature, term in stated.items():  # the case's come first, and have the last word
@@ -162,20 +214,46 @@ class SceneValues:
             given.update(ports if is_own else ())
             if not (is_own or feature in reads):
                 ports = [it for it in ports if not self._departs(it, requirement)]
-            found = {it: difference(feature, term, it, *self._facts.constants[it]) for it in ports}
-            found = {
-                it: why for it, why in found.items() if why is not None and feature not in self._sources.get(it, ())
-            }
-            bearing = (
-                [why for it, why in found.items() if self._facts.leads_to(it, slots)] if any(found.values()) else []
-            )
-            value = self._world.value_of(feature)
-            assert value
-            if bearing and all(bearing):  # of several prims with one name, the part may be any
-                yield f"{bearing[0]}; {self.FIX} ({value.expression.at})"
+            if why := self._disagreement(feature, term, ports, slots):
+                yield why
             elif is_own and not (ports or self._watched) and term.unit.dimension and not self._is_used(feature, term):
                 fix = "set the scene's value from it, or if it is only a note, move it to the doc or to metadata"
-                yield f"the case gives {feature} a value that its run does not have; {fix} ({value.expression.at})"
+                yield f"the case gives {feature} a value that its run does not have; {fix} ({self._place(feature)})"
+        for feature, term in self._granted(requirement).items():
+            if why := self._disagreement(feature, term, self._namesakes(feature), slots):
+                yield why
+        for feature in (it for it in gravities if it not in stated):
+            ports = [it for it in self._as_gravity(feature, stated | gravities) if it not in given]
+            if why := self._disagreement(
+                feature, gravities[feature], [it for it in ports if not self._departs(it, requirement)], slots
+            ):
+                yield why
+
+    def _disagreement(self, feature: Instance, term: Term, ports: Sequence[str], slots: Sequence[int]) -> str:
+        each = {it: difference(feature, term, it, *self._facts.constants[it]) for it in ports}
+        found = {it: why for it, why in each.items() if why is not None and feature not in self._sources.get(it, ())}
+        bearing = [why for it, why in found.items() if self._facts.leads_to(it, slots)] if any(found.values()) else []
+        # Of several prims with one name, the part may be any.
+        return f"{bearing[0]}; {self.FIX} ({self._place(feature)})" if bearing and all(bearing) else ""
+
+    def _place(self, feature: Instance) -> Location:
+        value = self._world.given_value(feature)
+        assert value
+        return value.expression.at
+
+    def _namesakes(self, feature: Instance) -> list[str]:
+        """On any prim, unless its owner has a prim of its own. Each part has its own mass."""
+        key = name_key(feature.element.label)
+        if (
+            feature.parent
+            and feature.is_of_part
+            and (key == "mass" or name_key(feature.parent.element.label) in self._prims)
+        ):
+            return []
+        return [*self._by_port.get(key, ()), *self._loose_named(key)]
+
+    def _loose_named(self, key: str) -> list[str]:
+        return [it for it in self._loose if name_key(it.replace(PARAMETER, ".").partition(".")[2]) == key]
 
     @cached_property
     def _own(self) -> list[Instance]:
@@ -185,11 +263,10 @@ class SceneValues:
 
     def _numbers_of(self, host: Instance) -> dict[Instance, Term]:
         """One that is measured is held to its measure."""
-        free = (it for it in valued(self._world, host) if it not in self._binding.measures)
-        return {it: term for it in free if (term := fixed_number(self._world, it))}
+        return {it: term for it, term in design_numbers(self._world, host).items() if it not in self._binding.measures}
 
     def _is_given_by_case(self, feature: Instance) -> bool:
-        value = self._world.value_of(feature)
+        value = self._world.given_value(feature)
         return bool(value and any(it.kind == "verification" for it in value.place.scope.scopes()))
 
     def _is_used(self, feature: Instance, term: Term) -> bool:
@@ -237,7 +314,7 @@ class SceneValues:
     def _unowned(self, feature: Instance, stated: Mapping[Instance, Term], parts: Sequence[Instance]) -> list[str]:
         """Gravity, a script's parameter, or a port of the one prim that a script judges, if of no other part."""
         key = name_key(feature.element.label)
-        found = [it for it in self._loose if name_key(it.replace(PARAMETER, ".").partition(".")[2]) == key]
+        found = self._loose_named(key)
         if len(self._watched) == 1 and key != "mass" and feature.parent and feature.parent.parent not in parts:
             found += (it for it in self._by_port.get(key, ()) if it.partition(".")[0] in self._watched)
         if not found:

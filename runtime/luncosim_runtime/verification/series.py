@@ -322,7 +322,7 @@ class Series:
                 readings[key] = self._reading(probe, opened, total, stop, state, timed.get(key))
                 if key in uncounted and probe.measure.take != "time_of":
                     readings[key] = readings[key].widened(1.0 if probe.measure.take == "occurred" else math.inf)
-                if doubt := _doubt(probe, total, readings[key], state):
+                if doubt := _doubt(probe, total, readings[key], state, opened.tick):
                     doubts[key] = doubt
             rows.append(WindowRow(range(opened.row, stop_row), stop - opened.tick, readings, doubts))
         return rows[::-1]
@@ -356,14 +356,15 @@ class Series:
         return opened.firsts.get(key, reading) if take == "first" else reading
 
 
-def _doubt(probe: MeasureProbe, summary: Summary, reading: Taken, state: WindowState) -> str:
+def _doubt(probe: MeasureProbe, summary: Summary, reading: Taken, state: WindowState, opened: float) -> str:
     measure = probe.measure
     if measure.take == "duration":
         return "" if state == "closed" else f"still growing: {measure.key}"
     if not summary.spoiled and not math.isnan(reading.value):
         return ""
     if measure.event:
-        return f"no {measure.event} event, so {measure.key} is unbound"
+        where = f" in the window that opened at {opened * probe.tick_s:.6g} s" if opened > 0 else ""
+        return f"no {measure.event} event{where}, so {measure.key} is unbound"
     return probe.unusable if summary.samples else f"empty window: {measure.key}"
 
 

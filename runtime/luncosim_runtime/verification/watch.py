@@ -39,7 +39,7 @@ _INSTANT = 2  # parts of a tick
 
 
 class ClauseWatch:
-    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges", "extremes")
+    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges", "_extremes")
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class ClauseWatch:
         self._end = 0.0
         self._before = [math.nan] * len(self._signals) + [0.0]  # at the last row that was fed, and whether it was sure
         self._ranges = dict.fromkeys(self._signals, (math.nan, math.nan))
-        self.extremes = dict.fromkeys(self._signals, (math.inf, -math.inf))  # within their windows
+        self._extremes = dict.fromkeys(self._series, (math.inf, -math.inf))  # within their windows
 
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
@@ -78,6 +78,8 @@ class ClauseWatch:
     def feed(self, block: Block) -> None:
         """Take in the block that the series have just been fed."""
         self._end = float(block.ticks[-1])
+        for axis in (it for it in self._axes if it.closed):
+            self._extremes = _with_taken(self._extremes, axis.closed)
         if self._signals:
             signals = [self._series[key].signals[key] for key in self._signals]
             gating = self._gating or [self._series[self._signals[0]]]
@@ -91,8 +93,8 @@ class ClauseWatch:
                     float(np.fmax.reduce(values, initial=high)),
                 )
             for key, values in zip(self._signals, signals, strict=True):
-                (low, high), judged = self.extremes[key], values[inside & sure]
-                self.extremes[key] = (
+                (low, high), judged = self._extremes[key], values[inside & sure]
+                self._extremes[key] = (
                     float(np.fmin.reduce(judged, initial=low)),
                     float(np.fmax.reduce(judged, initial=high)),
                 )
@@ -103,6 +105,11 @@ class ClauseWatch:
                 self._before = [float(values[-1]) for values in (*signals, sure)]
         elif self._is_streamed and self._axes and self._axes[0].closed:
             self._tally += self._judge_windows(self._axes[0].closed, ())
+
+    def extremes(self) -> Mapping[str, tuple[float, float]]:
+        """Of each measure, once the case is complete."""
+        unclosed = (row for axis in self._axes if not axis.is_spare for row in axis.unclosed(True))
+        return _with_taken(self._extremes, list(unclosed))
 
     @property
     def paired(self) -> list[list[MeasureProbe]]:
@@ -274,6 +281,18 @@ class ClauseWatch:
     def _scalars(self, rows: Sequence[WindowRow]) -> dict[str, Span]:
         readings = ((key, row.readings[key]) for row in rows for key in self._series if key in row.readings)
         return {key: Span(*map(np.float64, reading[:3])) for key, reading in readings}
+
+
+def _with_taken(
+    extremes: Mapping[str, tuple[float, float]], rows: Sequence[WindowRow]
+) -> dict[str, tuple[float, float]]:
+    found = dict(extremes)
+    for key, (low, high) in extremes.items():
+        if values := [
+            it.readings[key].value for it in rows if it.is_sure and key in it.readings and key not in it.doubts
+        ]:
+            found[key] = min(low, *values), max(high, *values)
+    return found
 
 
 def _parts(ticks: ArrayLike) -> NDArray[np.int64]:

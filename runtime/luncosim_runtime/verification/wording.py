@@ -41,9 +41,9 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
     written = figures_in(text)
     for term, limit in limits_in(clauses) if written else ():
         alike = [it for it in written if _digits(number_of(it)) == _digits(limit)]
-        wrong = [it for it in alike if agrees(it, term, limit) is False and not _is_share_of_goal(it, term, limit)]
+        wrong = [it for it in alike if agrees(it, term, limit) is False]
         wrong = [it for it in wrong if not any(agrees(it, *other) for other in limits_in((*clauses, *others)))]
-        if wrong and not any(agrees(it, term, limit) for it in written):
+        if wrong and not any(agrees(it, term, limit) or _is_share_of_goal(it, term, limit) for it in written):
             shown = f"{limit:.12g} {_sides(term)[1].unit.text}".strip()
             yield f"its text says {wrong[0][0]}, but its limit is {shown}; correct one, or state the limit in the text"
     every = list(dict.fromkeys((*clauses, *others)))
@@ -57,7 +57,7 @@ def contradicted_limits(text: str, clauses: Sequence[Clause], others: Sequence[C
 
 def _is_share_of_goal(figure: re.Match[str], term: Term, limit: float) -> bool:
     """As 0.2 is 2 % of the set point in `abs(x - 10) <= 0.2`."""
-    goals = (it.value for it in terms_within(_sides(term)[0]) if it.operator == "constant")
+    goals = (it.value / _sides(term)[1].unit.scale for it in terms_within(_sides(term)[0]) if it.operator == "constant")
     return figure["unit"] == "%" and any(math.isclose(abs(it) * number_of(figure) / 100, limit) for it in goals)
 
 
