@@ -88,6 +88,18 @@ def test_a_ray_from_inside_a_rock(tmp_path, kind, rock, least):
     assert row.status == ("pass" if least else "fail"), row.reason
 
 
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize(("kind", "height"), [("mesh", 0.5), ("mesh", 1.5), ("terrain", -0.5), ("terrain", 0.5)])
+def test_a_ray_from_inside_a_dented_rock_or_the_terrain(tmp_path, planar, kind, height):
+    write_tile(tmp_path / "dem.tif", lambda east, south: 0 * east, size=40)
+    dented = [line.replace("(0.5, 0.5, 0.5)", "(0.3, 0.3, 0.1)") for line in CUBE]
+    rock = ground() + "\n" + prim("Mesh", "Rock", *dented, api=[SOLID], at=(0, 0.6, 0))
+    scenery = rock if kind == "mesh" else prim("Xform", "Site", site(tmp_path / "dem.tif"))
+    text = world(scenery, ball("B", moving(0.1), ray(at=(0, height - 3, 0)), at=(0, 3, 0)), g=0, planar=planar)
+    row = judged(tmp_path, text, "port: /B/Ray.ray_distance, take: min", "s.x >= 0.1 [m]", until=0.2)
+    assert row.status == ("fail" if (kind, height) in (("mesh", 0.5), ("terrain", -0.5)) else "pass"), row.reason
+
+
 @pytest.mark.parametrize(("start", "why"), [(9, "only /C, which lay still"), (2, "")])
 def test_only_another_body_is_in_the_zone(tmp_path, start, why):
     zone = solid("Zone", (0, 2, 0), (20, 2, 2), 'string lunco:triggerZone = "lane"')

@@ -14,6 +14,7 @@ terrain              rays against the terrain, and the bodies that it cannot car
 ray_sweeps           what a moving ray passes over between two substeps
 read_rays            the same between two ticks of a finer run, for the models and scripts that read it
 blocked_rays         the rays that have hit only their own mechanism
+interiors            the insides of closed static meshes, for rays
 vehicles/            wheels, motors and drive mixing, on any engine
 planar/, spatial/    the pymunk engine; the MuJoCo engine
 """

@@ -8,6 +8,7 @@ import numpy as np
 from luncosim_core.diagnostics import FaultError, InputError, error
 from luncosim_runtime.physics.buried import least_heights
 from luncosim_runtime.physics.engine import Hit
+from luncosim_runtime.physics.interiors import at_once
 from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Vector
 from luncosim_runtime.terrain.ground import NoGroundError
 from luncosim_runtime.terrain.rays import meet_ground
@@ -64,6 +65,8 @@ class Terrain:
         reach = math.dist(start, end)
         if not 0 < reach < math.inf:
             return other
+        if not self.surface.headroom(*start) and self.surface.gap(*start) < 0:
+            return at_once(start, end)
         way = [(far - near) / reach for near, far in zip(start, end, strict=True)]
         if met := meet_ground(self.surface, start, way, reach * other[0] if other else reach):
             return met[0] / reach, self._facing(met[1])

@@ -16,6 +16,7 @@ from luncosim_runtime.cosim.kernel import LIGHT, Workload
 from luncosim_runtime.cosim.participant import Values
 from luncosim_runtime.physics.buried import refuse_buried_bodies
 from luncosim_runtime.physics.engine import LEAST_SUBSTEP_RATE, MOST_SUBSTEP_RATE, Expression, Hit, Motion, Pair
+from luncosim_runtime.physics.interiors import Interiors
 from luncosim_runtime.physics.planar import native
 from luncosim_runtime.physics.planar.contacts import Contacts
 from luncosim_runtime.physics.planar.drives import Drag
@@ -89,6 +90,7 @@ class PlanarEngine:
             shapes[collider.body].append(shape)
         self._sweeps = [Sweep(by_path[body.path], shapes[body.path]) for body in mechanics.bodies]
         mounts = enumerate(mechanics.mounts)
+        self._interiors = Interiors(mechanics)
         self._rays = {index: caster(mount, space, self._contacts) for index, mount in mounts if mount.kind == "ray"}
         order = {identity: row for row, identity in enumerate(native.body_order(space))}
         self._batch_rows = len(order)
@@ -211,7 +213,7 @@ class PlanarEngine:
         return self._joints[joint].impulse(displacement) / self._substep_s
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
-        found = self._rays[mount](start, end)
+        found = self._interiors.cast(start, end) or self._rays[mount](start, end)
         return self.terrain.cast(start, end, found) if self.terrain else found
 
     def probe(

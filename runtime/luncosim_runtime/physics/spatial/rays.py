@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 
 from luncosim_runtime.physics.engine import Hit
+from luncosim_runtime.physics.interiors import Interiors
 from luncosim_runtime.physics.spatial.model import Model
 from luncosim_runtime.physics.spatial.shapes import SEEN, UNSEEN
 from luncosim_runtime.scene.mechanics import Collider, Vector
@@ -21,7 +22,7 @@ class Rays:
     """A ray that starts inside a solid meets it at once, as in the plane."""
 
     def __init__(self, model: Model, view: Any) -> None:
-        self._model, self._view = model, view
+        self._model, self._view, self._interiors = model, view, Interiors(model.mechanics)
         self._groups = model.mj.geom_group
         self._shown = (np.arange(mujoco.mjNGROUP) == SEEN).astype(np.uint8)
         self._geom, self._normal = np.zeros(1, np.int32), np.zeros(3)
@@ -37,6 +38,8 @@ class Rays:
         self._own = [np.array(owned[mount.body], np.intp) for mount in model.mechanics.mounts]
 
     def cast(self, mount: int, start: Sequence[float], end: Sequence[float]) -> tuple[float, Vector] | None:
+        if inside := self._interiors.cast(start, end):
+            return inside
         own, way = self._own[mount], [far - near for near, far in zip(start, end, strict=True)]
         self._groups[own] = UNSEEN
         share = self._first(start, way)
