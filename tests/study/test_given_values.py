@@ -114,7 +114,7 @@ def study(tmp_path, monkeypatch, capsys):
     [
         ("cut: /W/Sink.u, at: 0.25, lasts: 0.5", "Sink.y", 1, "changed no value"),
         ("stuck: /W/Sink.u, at: 1.5", "Sink.y", 1, "changed no value"),
-        ("stuck: /W/Sink.u, at: 0.5", "Sink.y", 0, ""),
+        ("stuck: /W/Sink.u, at: 0.5", "Sink.y", 1, "hides the real value"),
         ("stuck: /W/Sink.u, at: 0.5", "Sink.u", 1, "hides the real value"),
         ("biased: /W/Sink.u, value: 1, lasts: 0.1", "Sink.y", 2, "last 0.25 s, not 0.1 s"),
         ("biased: /W/Sink.u, value: 1, at: 0.3", "Sink.y", 0, "begin at 0.5 s, not 0.3 s"),

@@ -6,6 +6,8 @@ import pytest
 
 from judged import ran
 from physics.stages import ball, box, drive, ground, joint, limits, moving, program, world
+from physics.test_space import applying
+from traverse.grounds import follower, plane, site, task, write_ground
 from twins import command, write_twin
 from verdicts.test_blind_readings import says
 from verdicts.test_unheeded_values import rover, space
@@ -101,3 +103,46 @@ def test_principal_axes_need_moments(tmp_path, capsys, turn, is_named):
 def test_a_cap_shows_through_a_formula_in_the_plane(tmp_path, constraint):
     hoist = joint("Prismatic", "", "B", drive("linear", stiffness=1000, maxForce=10), axis="Y")
     says(tmp_path, "the maxForce of /J", world(box("B"), hoist), constraint, "port: /J.force")
+
+
+@pytest.mark.parametrize(("gives_at", "why"), [(1000, "the yield force of /J"), (9000, "")])
+def test_a_strut_that_yields_shows_no_ceiling_on_its_force(tmp_path, gives_at, why):
+    values = {"stiffness": 1e5, "damping": 0, "yieldForce": gives_at, "maxForce": 20_000}
+    lines = (f"float lunco:prismaticSuspension:{name} = {value}" for name, value in values.items())
+    strut = applying("LunCoPrismaticSuspensionAPI", joint("Prismatic", "", "B", *lines, axis="Y"))
+    scene = space(ball("B", moving(0, -1), mass=100), strut)
+    says(tmp_path, why, scene, "s.x <= 10000 [N]", "port: /J.force, abs: true")
+
+
+@pytest.mark.parametrize(("steer", "why"), [(1.0, "the turn rate of /Site/Rover"), (0.5, "")])
+def test_a_follower_at_full_steer_shows_no_ceiling_on_its_turn(tmp_path, steer, why):
+    write_ground(tmp_path, plane(0))
+    scene, files = site(follower(), tick=0.25), task(f"once(|| drive(me, 0.5, {steer}))")
+    says(tmp_path, why, scene, "s.x <= 0.2 [rad/s]", "port: /Site/Rover.angvel_y, abs: true", **files)
+
+
+@pytest.mark.parametrize(
+    ("dry", "equation", "measure", "why"),
+    [
+        (100, "left", "speed", "began at 10 kg, in place of the 100"),
+        (100, "left", "mass, take: first", "began at 10 kg, in place of the 100"),
+        (100, "1000 * left", "speed", "in place of the 100"),
+        (100, "dry + left", "speed", ""),
+        (110, "dry + left", "speed", ""),
+        (100, "dry + 30 * left", "speed", ""),
+    ],
+)
+def test_a_wire_does_not_add_to_an_authored_mass(tmp_path, dry, equation, measure, why):
+    model = f"""model E parameter Real dry(unit="kg") = 100; Real left(unit="kg", start=10, fixed=true);
+        output Real m(unit="kg") = {equation}; output Real f(unit="N") = 20; equation der(left) = -1; end E;"""
+    wires = "float inputs:force_y.connect = </E.outputs:f>", "float inputs:mass.connect = </E.outputs:m>"
+    scene, limit = space(box("B", *wires, mass=dry), program("E", "E.mo")), "m/s" if measure == "speed" else "kg"
+    says(tmp_path, why, scene, f"s.x <= 50 [{limit}]", f"port: /B.{measure}", **{"E.mo": model})
+
+
+@pytest.mark.parametrize(("moment", "why"), [(1, "of its physics:diagonalInertia"), (21, "")])
+def test_nor_to_an_authored_inertia(tmp_path, moment, why):
+    lines = "float3 physics:diagonalInertia = (20, 20, 20)", "float inputs:inertia_zz.connect = </E.outputs:j>"
+    scene = space(box("B", *lines, "float inputs:torque_z = 1"), program("E", "E.mo"))
+    model = f'model E output Real j(unit="kg.m2") = {moment}; end E;'
+    says(tmp_path, why, scene, "s.x <= 5 [rad/s]", "port: /B.angvel_z", **{"E.mo": model})

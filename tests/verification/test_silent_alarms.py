@@ -39,7 +39,11 @@ def doors(port, level, unit):
         return {"a.rhai": f"fn on_tick(me) {{ {body} }}"}
 
     flagged, scripted = reader + event("/A.outputs:f"), program("S", "a.rhai", "float outputs:f = 0")
+    tuned = program("S", "a.rhai", f"double lunco:param:top = {level}")
+    task = {"a.rhai": f'fn task(me) {{ forever(seq([wait_until(|| {test} > {level}), once(|| emit("alarm"))])) }}'}
     return {
+        "param": (tuned, script(f'if {test} > param(me, "top", 0.1) {{ emit("alarm"); }}'), "s.x == 0", NEVER),
+        "wait": (scripted, task, "s.x == 0", NEVER),
         "prim": (event(source, 0.5 / level), {}, "s.x == 0", NEVER),
         "model": (flagged, model("f = abs(u) > top"), "s.x == 0", NEVER),
         "square": (flagged, model("f = u * u > top * top"), "s.x == 0", NEVER),
@@ -64,7 +68,7 @@ def test_a_threshold_behind_a_stop(tmp_path, door):
     assert "held at the stop of /J" in result.reason
 
 
-@pytest.mark.parametrize("door", ["model", "emit"])
+@pytest.mark.parametrize("door", ["model", "emit", "param", "wait"])
 def test_a_threshold_with_room_short_of_any_stop(tmp_path, door):
     result = verified(twin(tmp_path, SLIDE, doors("/J.displacement", 0.15, "m")[door], 0.1))
     assert result.status == "pass", result.reason

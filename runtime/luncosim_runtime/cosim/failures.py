@@ -33,6 +33,7 @@ class Failures(Strider):
         "began",
         "overwritten",
         "idle",
+        "_answers",
         "_before_scripts",
     )
 
@@ -52,6 +53,7 @@ class Failures(Strider):
         self.began: dict[Failure, int] = {}  # the tick, or the later one at which it first changed a value
         self.overwritten: dict[Failure, set[int]] = {}  # the ports that were set on every tick that it lasted
         self.idle: list[Failure] = []  # those that began, and whose wires have carried what sound ones would
+        self._answers: dict[tuple[str, str], Event] = {}  # the first of each event since a failure began
         self._stirred: list[Failure] = []  # of those, by the stride that is being tried
         self._stride_start = 0
 
@@ -63,6 +65,13 @@ class Failures(Strider):
     @property
     def have_all_begun(self) -> bool:
         return not (self._awaiting or self._starts)
+
+    @property
+    def answers(self) -> list[Event]:
+        return list(self._answers.values())
+
+    def lasts(self, failure: Failure) -> bool:
+        return failure in self._amounts
 
     def tick(self, events: Iterable[Event]) -> None:
         tick = self._clock.tick
@@ -124,6 +133,8 @@ class Failures(Strider):
 
     def _hear(self, events: Iterable[Event]) -> None:
         for event in events:
+            if self.began:
+                self._answers.setdefault((event.name, event.source), event)
             for failure in [it for it in self._awaiting if it.fault.on == event.name]:
                 self._awaiting.remove(failure)
                 self._starts[failure] = self._clock.tick + ticks_in(failure.fault.at, self._clock.tick_s)

@@ -153,17 +153,31 @@ def settings_on_thresholds(script: rhai.ParsedScript) -> list[tuple[Threshold, l
     return found
 
 
-def threshold_of(test: nodes.Node, fixed: Mapping[str, nodes.Node]) -> Threshold | None:
+def threshold_of(
+    test: nodes.Node, fixed: Mapping[str, nodes.Node], parameters: Mapping[str, float | None] | None = None
+) -> Threshold | None:
+    """`parameters` has each `lunco:param` of the scene, with None where prims differ in it."""
     if not isinstance(test, nodes.Operation) or test.terms[1:] or test.terms[0].operator not in ("<", "<=", ">", ">="):
         return None
     left, is_above, right = test.first, ">" in test.terms[0].operator, test.terms[0].operand
     for side, other, is_ceiling in ((left, right, is_above), (right, left, not is_above)):
         read = fixed.get(side.name, side) if isinstance(side, nodes.Name) else side
         if isinstance(read, nodes.Call) and read.name == "get":
-            match [_value(it, {}, fixed) for it in (*read.args, other)]:
+            match [*(_value(it, {}, fixed) for it in read.args), _level(other, fixed, parameters)]:
                 case [target, str(port), int() | float() as level]:
                     return Threshold(_path(target), port, float(level), is_ceiling)
     return None
+
+
+def _level(
+    node: nodes.Node, fixed: Mapping[str, nodes.Node], parameters: Mapping[str, float | None] | None
+) -> rhai.Value:
+    call = fixed.get(node.name, node) if isinstance(node, nodes.Name) else node
+    if parameters is not None and isinstance(call, nodes.Call) and call.name == "param":
+        match [_value(it, {}, fixed) for it in call.args[1:]]:
+            case [str(name), *default]:
+                return parameters.get(name, next(iter(default), None))
+    return _value(node, {}, fixed)
 
 
 @lru_cache(maxsize=64)

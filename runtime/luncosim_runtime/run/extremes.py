@@ -73,6 +73,9 @@ class Extremes:
             first, last = ticks[np.flatnonzero(rows[:, flag] < 1)[[0, -1]]].tolist()
             self.down[flag] = self.down.get(flag, (first, last))[0], last
 
+    def start(self, slot: int) -> float:
+        return self._starts[slot] if self._starts else math.nan
+
     def span(self, slot: int) -> float:
         return float(self.high[slot]) - float(self.low[slot])
 

@@ -50,7 +50,7 @@ class Origins(Caps):
         written = self._observed.at(end).written
         is_still = is_still and graph.sources_of(slots) <= graph.smooth
         for output in (it for it in self._behind(slots) if it in graph.models):
-            inputs = self._inputs_of(output)
+            inputs = self.inputs_of(output)
             for slot in (it for it in inputs if not (ports[it].driven or ports[it].initial or it in written)):
                 is_spare = any(ports[it].driven and are_alike(self._assembly, it, slot) for it in inputs)
                 is_spare = is_spare or self._is_optional(graph.models[output], slot)
@@ -73,7 +73,7 @@ class Origins(Caps):
         pending = sorted(measured := graph.sources_of(slots))
         for slot in pending:
             if slot in graph.models:
-                behind = graph.sources_of(self._inputs_of(slot))
+                behind = graph.sources_of(self.inputs_of(slot))
                 pending += sorted(it for it in behind.difference(pending) if self._is_idle_quantity(it, end))
             if (
                 (slot in measured or slot not in graph.models)
@@ -94,7 +94,7 @@ class Origins(Caps):
         if port.writable or port.owner == "parameter" or slot in graph.of_environment:
             return True  # it was given that value, or the sky did. One that nothing writes cannot be measured
         if placed := graph.models.get(slot):  # its equations chose 0, from what it was given or from what moved
-            is_given = self._inputs_of(slot) or placed.model.parameters
+            is_given = self.inputs_of(slot) or placed.model.parameters
             return bool(is_given) or any(self._observed.extremes.has_moved(it, end) for it in placed.slots.values())
         prim, mechanics = port.info.prim, self._mechanics
         is_free = prim in mechanics.carriers or prim in {it.path for it in mechanics.joints} | {
@@ -114,6 +114,23 @@ class Origins(Caps):
 
     def unlanded(self, slots: Collection[int], end: float, *, is_last: bool) -> str:
         return self._awaited(self._contacts(slots, self._graph.is_of_motion if is_last else self._graph.is_speed), end)
+
+    def under_way(self, slots: Collection[int], end: float, *, is_turning: bool) -> str:
+        """What is driven goes on for as long as it is, so only a peak in sight shows that its case is too short."""
+        graph, joints = self._graph, {it.path for it in self._mechanics.joints}
+        sources = {source for slot in slots for source in graph.passed_on(slot).weights}
+        for slot in sorted(sources) if sources <= graph.of_bodies else ():
+            prim, stepper = self._ports[slot].info.prim, self._assembly.flow.producer.get(slot)
+            if is_turning:
+                return f"the case ended before {self._name(slot)} had peaked"
+            if not stepper or not all(map(graph.is_constant, graph.sources_of(stepper.inputs))):
+                continue
+            if prim in joints:
+                return f"the case ended during a swing or a stroke of {prim}"
+            motions = self._observed.at(end).motions
+            if graph.is_of_motion(slot) and approach(graph, prim, stepper.prims, motions):
+                return f"the case ended with {prim} in flight"
+        return ""
 
     def _awaited(self, contacts: Iterable[_Contact], end: float) -> str:
         motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero
@@ -392,7 +409,7 @@ class Origins(Caps):
         """What computes a port: its path, the sources that it reads, and whether it may have a memory."""
         graph = self._graph
         if placed := graph.models.get(slot):
-            definition, fed = placed.model.definition, graph.sources_of(self._inputs_of(slot))
+            definition, fed = placed.model.definition, graph.sources_of(self.inputs_of(slot))
             flags = graph.sources_of(self._inputs(placed)).intersection(map(self._describer.hit_flag, fed))
             remembers = definition.states or not definition.motions or "stepwise" in definition.motions.values()
             yield placed.model.program.path, frozenset(fed | flags), bool(remembers)
@@ -508,9 +525,9 @@ class Origins(Caps):
         return self._name(up), float(extremes.low[up]), float(extremes.high[up])
 
     def _behind(self, slots: Iterable[int]) -> list[int]:
-        return self._graph.behind(slots, lambda it: self._inputs_of(it) if it in self._graph.models else ())
+        return self._graph.behind(slots, lambda it: self.inputs_of(it) if it in self._graph.models else ())
 
-    def _inputs_of(self, output: int) -> list[int]:
+    def inputs_of(self, output: int) -> list[int]:
         """Those of its model that can change it."""
         placed = self._graph.models[output]
         definition, own = placed.model.definition, placed.slots

@@ -244,7 +244,7 @@ class Run:
         if self._last_fault:
             yield self._last_fault.message
         yield from unfelt(setup, self.simulation.failures, name)
-        yield from hidden(setup, row)
+        yield from hidden(setup, self.simulation.failures, row)
         yield from unmeasured(setup, row, self._late)
         yield from misnamed(setup, row)
         yield from unmeant(setup, conduct, self.clock.tick, operated=setup.launch.attended and self.what_if)

@@ -25,6 +25,9 @@ class Trips:
     def __init__(self, graph: PortGraph, observed: Observed) -> None:
         self._graph, self._observed, self._assembly = graph, observed, graph.assembly
         self._scripts = graph.assembly.scripts.parsed.items()
+        self._parameters: dict[str, float | None] = {}
+        for name, value in (each for it in graph.assembly.mission.entities.values() for each in it.parameters.items()):
+            self._parameters[name] = value if self._parameters.get(name, value) == value else None
 
     def of_event(self, name: EventName) -> list[Trip | None]:
         assembly, found = self._assembly, list[Trip | None]()
@@ -39,7 +42,11 @@ class Trips:
         others = raisers - {it.source for it in prims}
         for owner in sorted(others):
             scripts = [it for program, each in self._scripts if program.owner == owner for it in each]
-            found += [*self._of_scripts(scripts, partial(guards_of_event, name=name.name), MOST_STAGES)] or [None]
+            found += [
+                *self._of_scripts(
+                    scripts, partial(guards_of_event, name=name.name, parameters=self._parameters), MOST_STAGES
+                )
+            ] or [None]
         return found if len(prims) + len(others) == 1 else [it and replace(it, is_needed=False) for it in found]
 
     def of_level(self, slot: int, level: float, *, is_ceiling: bool, depth: int = MOST_STAGES) -> list[Trip | None]:
@@ -56,7 +63,9 @@ class Trips:
         graph = self._graph
         if rises and self._assembly.ports[slot].writable and graph.is_commanded(slot) and self._is_only_namesake(slot):
             scripts = [it for _, each in self._scripts for it in each]
-            yield from self._of_scripts(scripts, partial(guards_of_flag, port=graph.name(slot)), depth)
+            yield from self._of_scripts(
+                scripts, partial(guards_of_flag, port=graph.name(slot), parameters=self._parameters), depth
+            )
         if not (model := graph.modelica(slot)) or slot in graph.smooth:
             return
         placed = graph.models[slot]

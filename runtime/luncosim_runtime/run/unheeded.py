@@ -1,17 +1,19 @@
 """Values of a scene that its run could not honour, and on which a pass therefore cannot rest."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
 from luncosim_core.readings import Direction
 from luncosim_runtime.physics.ports import axes
+from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.strays import UNTAKEN
 from luncosim_runtime.run.extremes import COMMANDS, Extremes
 from luncosim_runtime.run.locks import Locks
 from luncosim_runtime.run.port_graph import CONTACTS, PortGraph
 from luncosim_runtime.scene.mechanics import Body, Material
+from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.vehicles import RaycastWheel
 
 _OF_TURNING = {"yaw", "pitch", "roll", "angle", *axes("angvel"), *axes("quat"), "quat_w"}
@@ -20,6 +22,7 @@ _ROUNDED = 1.05  # the moments of a thin plate are at the bound, and may be give
 _OUTSIZE = 30  # times the reach of a body's shapes. These may be only its feet
 _PLAINLY = 2  # times what a bus or the ground can give
 _LIGHTER = 0.99
+_NEAR, _NEAR_IF_SET = 1.25, 3.0  # times an authored value. A case or a study may fill a tank otherwise
 _RADIANS = [math.radians(it) for it in (30, 45, 60, 90, 120, 135, 180, 270, 360)]
 _GROUNDS = ("Plane", "Cube", "Mesh")
 
@@ -40,7 +43,7 @@ class Unheeded:
             yield self._massless(body) if body.path in moved else ""
             yield self._impossible(body) if body.path in turned else ""
             yield self._stopped(body, locks)
-            yield self._outweighed(body, sources)
+            yield self._outweighed(body, sources) or self._replaced(body, sources)
             yield self._unlightened(body) if body.path in moved else ""
         yield from self._dropped_controls(prims)
         yield from self._in_radians(prims)
@@ -62,15 +65,52 @@ class Unheeded:
         return any(self._peak(prim, "in", name) for prim, name in self._loads(body))
 
     def _outweighed(self, body: Body, sources: Collection[int]) -> str:
-        """Only how a free body falls and bounces is the same at any mass."""
         if not body.parts_mass or self._is_given(body, "mass"):
             return ""
+        what = f"{body.path} ran at {body.mass:g} kg, but its shapes give {body.parts_mass:g} kg"
+        return f"{what}; give the body its whole mass" if self._mass_matters(body, sources) else ""
+
+    def _mass_matters(self, body: Body, sources: Collection[int]) -> bool:
+        """Only how a free body falls and bounces is the same at any mass."""
         is_held = any(body.path in it.bodies for it in self._mechanics.joints)
         is_driven = any(it.path == body.path for it in self._mechanics.vehicles)
         is_load = any(self._assembly.ports[it].info.unit in ("kg", "N", "kg.m2") for it in sources)
-        what = f"{body.path} ran at {body.mass:g} kg, but its shapes give {body.parts_mass:g} kg"
-        matters = is_load or is_held or is_driven or self._is_pushed(body)
-        return f"{what}; give the body its whole mass" if matters else ""
+        is_turned = any(self._peak(body.path, "in", it) for it in axes("torque"))
+        return is_load or is_held or is_driven or is_turned or self._is_pushed(body)
+
+    def _replaced(self, body: Body, sources: Collection[int]) -> str:
+        """A wire takes the place of an authored value, and does not add to it."""
+        for name, attribute, stated in body.stated:
+            slot = self._slots.get((body.path, "in", name))
+            if slot not in self._assembly.flow.sources or slot is None or self._is_near(body, slot, stated):
+                continue
+            if name != "mass" or self._mass_matters(body, sources):
+                info, start = self._assembly.ports[slot].info, self._extremes.start(slot)
+                what = f"the wire into {info.name} began at {start:.4g} {info.unit}, in place of the {stated:g}"
+                return f"{what} of its {attribute}; wire the whole value, or correct or remove the attribute"
+        return ""
+
+    def _is_near(self, body: Body, slot: int, stated: float) -> bool:
+        graph, start = self._graph, self._extremes.start(slot)
+        if graph.name(slot).rpartition(":")[2] in axes("com"):
+            return not stated or not abs(start - stated) > math.sqrt(np.max(body.inertia) / body.mass)
+        models = [graph.models[it] for it in graph.sources_of([slot]) if it in graph.models]
+        # The attribute may be the dry value, which the wire's model has too, and adds to.
+        if start > stated and any(math.isclose(it, stated, rel_tol=1e-6) for it in self._given_to(models)):
+            return True
+        prims = {it.program.path for placed in models for it in placed.model.interfaces}
+        is_set = any(it.origin.file == COMMAND_LINE and it.address.prim in prims for it in self._assembly.mission.ports)
+        near = _NEAR_IF_SET if is_set else _NEAR
+        return not (start * near < stated or start > stated * near)
+
+    def _given_to(self, models: Iterable[Placed]) -> Iterator[float]:
+        for placed in models:
+            for name, it in placed.model.definition.variables.items():
+                value = placed.values.get(name, it.default)
+                if it.role == "parameter" and value is not None:
+                    yield value
+                elif it.role == "input" and name in placed.slots:
+                    yield self._extremes.start(placed.slots[name])
 
     def _unlightened(self, body: Body) -> str:
         """A model that pushes a body, and has an output that fell from that body's very mass."""

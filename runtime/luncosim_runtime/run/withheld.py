@@ -21,6 +21,7 @@ from luncosim_runtime.policy.slips import (
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly
 from luncosim_runtime.preflight.access import Access
+from luncosim_runtime.run.blinded import Blinded
 from luncosim_runtime.run.reach import fault_reaches, last_felt, script_reaches
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.uncarried import Uncarried
@@ -192,18 +193,9 @@ def unfelt(setup: Setup, failures: Failures | None, case: str) -> Iterator[str]:
         yield f"the fault on {failure.fault.port} changed no value: a sound wire would have carried the same"
 
 
-def hidden(setup: Setup, row: RequirementResult) -> Iterator[str]:
-    """A port whose every wire fails shows the fault, and not the mission."""
-    assembly = setup.assembly
-    if setup.failures:
-        names = (name for it in _measures(setup, row) for name in (*it.ports, *it.minus))
-        read = {assembly.slots_by_name.get(name) for name in names}
-        failed = {wire for failure in setup.failures for wire in failure.wires}
-        for sink in sorted({it.sink for it in failed if it.sink in read}):
-            wires = [it for it in assembly.wires if it.sink == sink]
-            if failed.issuperset(wires) and read.isdisjoint(it.source for it in wires):
-                port, source = (assembly.ports[it].info.name for it in (sink, wires[0].source))
-                yield f"it measures {port}, where the fault hides the real value; measure {source}, or an effect"
+def hidden(setup: Setup, failures: Failures | None, row: RequirementResult) -> Iterator[str]:
+    if failures and failures.began:
+        yield from Blinded(setup.facts, failures).doubts(_measures(setup, row))
 
 
 def _unread_parameters(setup: Setup, conduct: Conduct) -> Iterator[str]:

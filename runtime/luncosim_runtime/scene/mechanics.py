@@ -115,6 +115,7 @@ class Body(Struct, frozen=True):
     angular_velocity_origin: Origin
     is_bare: bool = False  # nothing gives it a mass, so it has UsdPhysics' default
     parts_mass: float = 0.0  # what its shapes say that they weigh, where that is more than it does
+    stated: tuple[tuple[str, str, float], ...] = ()  # each input that an attribute gives, that attribute, and its value
     derives_inertia: bool = False  # none is authored, so it is in proportion to the mass
 
     def inertia_scale(self, mass: Any) -> Any:

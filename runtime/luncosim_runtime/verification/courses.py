@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from luncosim_runtime.verification.series import Series, WindowRow
 from luncosim_runtime.verification.verdicts import Verdict
 
 _OFF = 0.05  # of a gate's peak: what it may read on average while it is down
+_STEADY = 0.1  # of a rate: it changes by less in the length of a case
+_TURNS = 4  # lengths of a case
 _SETTLED = 0.01  # of a value's range: what its last rate may come to over the length of the case
 _NOTHING = 1e-3  # of a value's peak
 _JITTER = 0.02  # of a limit: as a rover rocks back before it drives off
@@ -171,15 +175,22 @@ def is_flow(probe: MeasureProbe) -> bool:
     return probe.jolt == "load" or any(unit and parse_unit(it).dimension == unit.dimension for it in _FLOWS)
 
 
+class Course(NamedTuple):
+    ticks: float  # until it breaks its limit
+    is_steady: bool
+    is_turning: bool  # its peak is in sight
+
+
 class Trend:
     """Which way a measure was going when the case ended. Times are in ticks."""
 
-    SAVED = ("_least", "_most", "_last", "_changed_at", "_step", "_change", "_first", "_active_at")
+    SAVED = ("_least", "_most", "_last", "_changed_at", "_step", "_change", "_latest", "_first", "_active_at")
 
     def __init__(self, probe: MeasureProbe) -> None:
         self._probe = probe
         self._least, self._most, self._last = math.inf, -math.inf, 0.0
         self._changed_at, self._step, self._change = 0.0, 0.0, 0.0  # the last change, and the time since the one before
+        self._latest: list[tuple[float, float]] = []  # the last three whole ticks, with its value at each
         self._first, self._active_at = math.nan, 0.0  # the last time at which it was more than nothing
 
     def feed(self, block: Block) -> None:
@@ -195,6 +206,8 @@ class Trend:
             tick = float(block.ticks[row])
             self._changed_at, self._step = tick, tick - self._changed_at
             self._change = float(values[row] - values[row - 1])
+        whole = ((float(block.ticks[it]), float(values[it])) for it in np.flatnonzero(block.ticks % 1 == 0)[-4:])
+        self._latest = sorted(dict([*self._latest, *whole]).items())[-3:]
 
     def is_long_over(self, bound: Bound, end: float) -> bool:
         """Whether it broke a limit on its size that asks for no stop, and then lay at 0. Draining is sound."""
@@ -229,6 +242,21 @@ class Trend:
             return False
         unit = self._probe.source.unit
         return not (unit and is_logarithmic(unit.text)) and (self._first >= -bound.limit or is_flow(self._probe))
+
+    def course(self, bound: Bound, end: float) -> Course | None:
+        """How it would break the limit within the case's length again, if it kept its rate's rate of change."""
+        sign = 1.0 if bound.is_ceiling else -1.0
+        flip = math.copysign(1.0, self._last) if bound.side.operator == "abs" else 1.0
+        if len(self._latest) < 3:
+            return None
+        (first, _), (middle, _), (last, _) = self._latest
+        before, after = (sign * flip * (to[1] - of[1]) / (to[0] - of[0]) for of, to in pairwise(self._latest))
+        room, bend = sign * (bound.limit - flip * self._last), 2 * (after - before) / (last - first)
+        rate = after + bend * (end - (middle + last) / 2)
+        if not (room > 0 and rate > 0) or (square := rate**2 + 2 * bend * room) < 0:
+            return None
+        ticks, is_steady = 2 * room / (rate + math.sqrt(square)), abs(bend) * end < _STEADY * rate
+        return None if ticks > end else Course(ticks, is_steady, is_turning=bend < 0 and rate < -bend * _TURNS * end)
 
     def is_closing_in(self, verdict: Verdict, end: float, is_alone: bool) -> bool:
         """Whether it gave its worst value last, and had not settled. With other measures, either way may be worse."""

@@ -205,6 +205,10 @@ class SceneOrigins:
         """The contact that was yet to come, if they would show its shock."""
         return ""
 
+    def under_way(self, slots: Collection[int], end: float, *, is_turning: bool) -> str:
+        """The swing, stroke or flight that those show, and that the case's end cut short."""
+        return ""
+
     def unlanded(self, slots: Collection[int], end: float, *, is_last: bool) -> str:
         """The contact that was yet to come to the body whose speed they show, or with `is_last` any of its motion."""
         return ""

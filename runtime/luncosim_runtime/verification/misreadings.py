@@ -146,6 +146,7 @@ class Misreadings:
             or self._backward_flow(watch, verdict)
             or self._over_in_total(watch)
             or self._too_short(watch, end)
+            or self._in_mid_flight(watch, verdict, end)
         )
 
     def _follow_asked(self, watch: ClauseWatch, types: Mapping[str, list[FeatureType]], banded: Set[str]) -> None:
@@ -255,6 +256,23 @@ class Misreadings:
                 fix = "lengthen the case, or add 'complete_on: until'"
                 return f"the margin was still shrinking when the case ended, and {why}; {fix}"
         return ""
+
+    def _in_mid_flight(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
+        """A limit on a body's extreme, in a case that ends during the very motion that breaks it."""
+        bound, probe = bound_of(watch.clause), watch.probes[0]
+        if self._case.ends_early or self._case.complete_on or not bound or watch.probes[1:]:
+            return ""
+        measure, trend = probe.measure, self._trends.get(probe.measure.key)
+        side = bound.side.operands[0] if bound.side.operator == "abs" else bound.side
+        is_extreme = measure.take in ("", "max" if bound.is_ceiling else "min") and _runs_to_the_end(measure)
+        if not (trend and is_extreme and side.operator == "measure" and trend.is_closing_in(verdict, end, False)):
+            return ""
+        if not (course := trend.course(bound, end)) or course.is_steady:
+            return ""
+        if not (why := self._ports.facts.origins.under_way(probe.slots, end, is_turning=course.is_turning)):
+            return ""
+        what = f"{why}, and {measure.key} was set to break its limit {course.ticks * probe.tick_s:.2g} s later"
+        return f"{what}; lengthen the case, or add 'complete_on: until'"
 
     def _misread(self, watch: ClauseWatch, verdict: Verdict, end: float) -> str:
         """A lone limit on one port, whose course shows that the wrong moment or the wrong sign was read."""

@@ -40,7 +40,8 @@ def port_doubts(facts: SceneFacts, basis: Basis, end: float) -> Iterator[str]:
         yield f"nothing that it reads moved, and {why}; correct it, or give a value instead"
     if end:
         yield facts.unloaded(basis.followed) or facts.origins.unfed(basis.followed, end, is_still=basis.is_still)
-    yield facts.origins.clamped(basis.slots, end) or facts.origins.unheeded(basis.followed)
+    masses = (it for it in basis.slots if facts.port(it).unit in ("kg", "kg.m2"))  # which are wrong from the start
+    yield facts.origins.clamped(basis.slots, end) or facts.origins.unheeded([*basis.followed, *masses])
 
 
 def why_unprovoked(

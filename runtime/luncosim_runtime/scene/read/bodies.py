@@ -15,7 +15,7 @@ from luncosim_runtime.scene.mechanics import Body, Collider, Mechanics, Shape
 from luncosim_runtime.scene.origin import COMMAND_LINE
 from luncosim_runtime.scene.read.approximations import approximated
 from luncosim_runtime.scene.read.materials import bound_material, read_material, refuse_lost_materials
-from luncosim_runtime.scene.read.overruled import refuse_second_masses
+from luncosim_runtime.scene.read.overruled import refuse_second_masses, stated_masses
 from luncosim_runtime.scene.read.prims import Array, Prim, Reading, as_matrix, as_vector
 from luncosim_runtime.scene.read.shapes import GEOMETRY_TYPES, bulk_of, point_inertia, read_shape
 
@@ -202,7 +202,7 @@ def read_body(prim: Prim, *solids: Solid) -> Body:
         derives_inertia=not prim.vector("physics:diagonalInertia").any(),
     )
     refuse_second_masses(prim, body)
-    return body
+    return replace(body, stated=stated_masses(prim, body))
 
 
 def with_shared_masses(reading: Reading, mechanics: Mechanics) -> Mechanics:

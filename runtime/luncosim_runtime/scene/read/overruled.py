@@ -11,15 +11,24 @@ from luncosim_runtime.scene.read.prims import Prim
 _ROUNDING = 1e-5  # one may be a float and the other a double
 
 
-def refuse_second_masses(prim: Prim, body: Body) -> None:
-    """A wire or a `--set` on the port is meant to override."""
+def stated_masses(prim: Prim, body: Body) -> tuple[tuple[str, str, float], ...]:
+    return tuple(it for it in _masses(body) if _is_stated(prim, it[1]))
+
+
+def _masses(body: Body) -> list[tuple[str, str, float]]:
+    """Each input, the attribute that gives the same, and the body's value."""
     facts = [("mass", "physics:mass", body.mass)]
     for at, axis in enumerate("xyz"):
         facts.append((f"inertia_{axis}{axis}", "physics:diagonalInertia", body.inertia[at][at]))
         facts.append((f"com_{axis}", "physics:centerOfMass", body.centre_of_mass[at]))
-    for port, rival, stated in facts:
-        if _is_stated(prim, rival):
-            _refuse_disagreement(prim, f"inputs:{port}", rival, stated)
+    return facts
+
+
+def refuse_second_masses(prim: Prim, body: Body) -> None:
+    """A `--set` on the port is meant to override. Only the run shows what a wire carries."""
+    facts = _masses(body)
+    for port, rival, stated in stated_masses(prim, body):
+        _refuse_disagreement(prim, f"inputs:{port}", rival, stated)
     for rival in dict.fromkeys(rival for _, rival, _ in facts):
         _refuse_given_under(prim, [rival], [f"inputs:{port}" for port, its, _ in facts if its == rival])
     _refuse_given_under(prim, ["physics:density"], ["inputs:mass"])
