@@ -126,7 +126,7 @@ def test_a_follower_at_full_steer_shows_no_ceiling_on_its_turn(tmp_path, steer, 
     [
         (100, "left", "speed", "began at 10 kg, in place of the 100"),
         (100, "left", "mass, take: first", "began at 10 kg, in place of the 100"),
-        (100, "1000 * left", "speed", "in place of the 100"),
+        (100, "30 * left", "speed", "in place of the 100"),
         (100, "dry + left", "speed", ""),
         (110, "dry + left", "speed", ""),
         (100, "dry + 30 * left", "speed", ""),
