@@ -69,7 +69,7 @@ def test_a_sum_is_capped_if_each_term_is(tmp_path, most, why):
     says(tmp_path, why, scene, "s.x <= 120 [N]", "port: /M.y", **{"M.mo": model})
 
 
-@pytest.mark.parametrize(("floor", "why"), [(-1, "where the ground holds it"), (1, "")])
+@pytest.mark.parametrize(("floor", "why"), [(-1, "where the ground holds it"), (0.5, "")])
 def test_the_ground_is_followed_through_a_model(tmp_path, floor, why):
     model = 'model M parameter Real leg = 1; input Real u(unit = "m"); output Real y(unit = "m") = u - leg; end M;'
     scene = world(PLANE, ball("B", at=(0, 5, 0)), reading(u="/B.outputs:position_y"))

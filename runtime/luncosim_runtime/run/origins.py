@@ -123,7 +123,7 @@ class Origins(Caps):
             prim, stepper = self._ports[slot].info.prim, self._assembly.flow.producer.get(slot)
             if is_turning:
                 return f"the case ended before {self._name(slot)} had peaked"
-            if not stepper or not all(map(graph.is_constant, graph.sources_of(stepper.inputs))):
+            if not stepper or any(self._drives(it, end) for it in stepper.inputs):
                 continue
             if prim in joints:
                 return f"the case ended during a swing or a stroke of {prim}"
@@ -131,6 +131,11 @@ class Origins(Caps):
             if graph.is_of_motion(slot) and approach(graph, prim, stepper.prims, motions):
                 return f"the case ended with {prim} in flight"
         return ""
+
+    def _drives(self, slot: int, end: float) -> bool:
+        """Of an input of a mechanism: a load, or anything that a model or a script gives."""
+        is_load = self._ports[slot].info.unit in ("N", "N.m") and not self.was_zero(slot, end)
+        return is_load or not all(map(self._graph.is_constant, self._graph.sources_of([slot])))
 
     def _awaited(self, contacts: Iterable[_Contact], end: float) -> str:
         motions, is_zero = self._observed.at(end).motions, self._observed.extremes.is_zero
