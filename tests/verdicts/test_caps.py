@@ -126,14 +126,15 @@ def test_a_follower_at_full_steer_shows_no_ceiling_on_its_turn(tmp_path, steer, 
     [
         (100, "left", "speed", "began at 10 kg, in place of the 100"),
         (100, "left", "mass, take: first", "began at 10 kg, in place of the 100"),
-        (100, "30 * left", "speed", "in place of the 100"),
+        (100, "full", "speed", "in place of the 100"),
         (100, "dry + left", "speed", ""),
         (110, "dry + left", "speed", ""),
-        (100, "dry + 30 * left", "speed", ""),
+        (100, "dry + full", "speed", ""),
     ],
 )
 def test_a_wire_does_not_add_to_an_authored_mass(tmp_path, dry, equation, measure, why):
     model = f"""model E parameter Real dry(unit="kg") = 100; Real left(unit="kg", start=10, fixed=true);
+        parameter Real full(unit="kg") = 300;
         output Real m(unit="kg") = {equation}; output Real f(unit="N") = 20; equation der(left) = -1; end E;"""
     wires = "float inputs:force_y.connect = </E.outputs:f>", "float inputs:mass.connect = </E.outputs:m>"
     scene, limit = space(box("B", *wires, mass=dry), program("E", "E.mo")), "m/s" if measure == "speed" else "kg"

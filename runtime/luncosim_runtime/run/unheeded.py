@@ -1,13 +1,12 @@
 """Values of a scene that its run could not honour, and on which a pass therefore cannot rest."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from luncosim_core.readings import Direction
 from luncosim_runtime.physics.ports import axes
-from luncosim_runtime.preflight import Placed
 from luncosim_runtime.preflight.strays import UNTAKEN
 from luncosim_runtime.run.extremes import COMMANDS, Extremes
 from luncosim_runtime.run.locks import Locks
@@ -95,22 +94,16 @@ class Unheeded:
         if graph.name(slot).rpartition(":")[2] in axes("com"):
             return not stated or not abs(start - stated) > math.sqrt(np.max(body.inertia) / body.mass)
         models = [graph.models[it] for it in graph.sources_of([slot]) if it in graph.models]
-        # The attribute may be the dry value, which the wire's model has too, and adds to.
-        if start > stated and any(math.isclose(it, stated, rel_tol=1e-6) for it in self._given_to(models)):
+        own = [value for it in models for value in (*it.values.values(), *map(self._extremes.start, it.slots.values()))]
+        # The attribute may be the dry value, if the wire's model has both that and the rest.
+        if all(
+            part > 0 and any(math.isclose(it, part, rel_tol=1e-5) for it in own) for part in (stated, start - stated)
+        ):
             return True
         prims = {it.program.path for placed in models for it in placed.model.interfaces}
         is_set = any(it.origin.file == COMMAND_LINE and it.address.prim in prims for it in self._assembly.mission.ports)
         near = _NEAR_IF_SET if is_set else _NEAR
         return not (start * near < stated or start > stated * near)
-
-    def _given_to(self, models: Iterable[Placed]) -> Iterator[float]:
-        for placed in models:
-            for name, it in placed.model.definition.variables.items():
-                value = placed.values.get(name, it.default)
-                if it.role == "parameter" and value is not None:
-                    yield value
-                elif it.role == "input" and name in placed.slots:
-                    yield self._extremes.start(placed.slots[name])
 
     def _unlightened(self, body: Body) -> str:
         """A model that pushes a body, and has an output that fell from that body's very mass."""
