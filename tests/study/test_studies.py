@@ -437,5 +437,6 @@ def test_a_run_that_its_fault_never_reached_is_pointed_out(write):
     file = write("faults: [{cut: /Gain.u, on: begun, at: {grid: [0.25, 0.75]}}]")
     Path("scene.usda").write_text(Path("scene.usda").read_text() + event("begun", "/Ramp.outputs:y"))
     study = prepare(file, Launch())
-    (said,) = finished(study, partial(Here, study.job))[0].diagnostics
+    said, blinded = finished(study, partial(Here, study.job))[0].diagnostics
     assert "never began in 1 of the runs, first in run 2" in said.message
+    assert "hides the real value" in blinded.message
