@@ -29,6 +29,7 @@ class Detail(Struct, frozen=True, omit_defaults=True):
     late: dict[str, float] = {}  # in a finer run: how far polled steps may still have moved a clause's margin
     unseen: str = ""  # in a finer run: what neither run can show
     unexercised: str = ""  # in a finer run: what a prim gives a program upstream, to no effect
+    foregone: str = ""  # in a finer run: why the replays of a script do not bear out its pass
     redrawn: str = ""  # in a finer run: how another seed undid its pass
     drawn: dict[str, tuple[float, float]] = {}  # in a finer run: a clause's least margin with other seeds, and spread
     motion: dict[str, float] = {}  # for a clause on one port: from its least to its most, in the margin's unit

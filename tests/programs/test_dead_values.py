@@ -69,3 +69,4 @@ def test_a_study_of_a_dead_value_shows_nothing(tmp_path, capsys, monkeypatch, is
     twin = bench(tmp_path, source, SAMPLED, K, U, files=CASE | {"a.study.yaml": study})
     code, report = command(capsys, "study", twin / "a.study.yaml", "--trust", "--jobs", 1)
     assert (code, "did not exercise k:" in str(report)) == (is_dead, is_dead), report
+    assert report["requirements"][0]["passes"] == (0 if is_dead else 4)

@@ -25,7 +25,7 @@ def stored_for_verdict(scripts: tuple[rhai.ParsedScript, ...]) -> dict[str, froz
     speakers = {it.name for it in functions if _must_speak(it.body, ())}
     for function in functions:
         sources[f"{function.name}()"].append(function.body)
-        for node, conditions, is_due in _placed(function.body, (), speakers, is_due=function.name == "on_start"):
+        for node, conditions, is_due in placed(function.body, (), speakers, is_due=function.name == "on_start"):
             for name, value in _writes(node):
                 sources[name] += (value, *conditions)
                 if not is_due and (not isinstance(node, nodes.Let) or any(map(_weighs, walk(value)))):
@@ -49,7 +49,7 @@ def stored_for_verdict(scripts: tuple[rhai.ParsedScript, ...]) -> dict[str, froz
     return {name: behind(stores[name])[1] for name in sorted(behind(judged)[0] & stores.keys())}
 
 
-def _placed(
+def placed(
     node: nodes.Node, conditions: tuple[nodes.Node, ...], speakers: Container[str], *, is_due: bool
 ) -> Iterator[tuple[nodes.Node, tuple[nodes.Node, ...], bool]]:
     """Each node, the conditions that it is under, and whether a verdict is sure to follow it."""
@@ -58,15 +58,15 @@ def _placed(
         case nodes.If():
             for condition, body in (*node.arms, (node.arms[-1][0], node.otherwise)):
                 conditions = (*conditions, condition)
-                yield from _placed(condition, (), speakers, is_due=is_due)
-                yield from _placed(body, conditions, speakers, is_due=is_due)
+                yield from placed(condition, (), speakers, is_due=is_due)
+                yield from placed(body, conditions, speakers, is_due=is_due)
         case nodes.Block():
             for part in reversed(node.statements):
                 is_due = _must_speak(part, speakers) or (is_due and not _leaves(part))
-                yield from _placed(part, conditions, speakers, is_due=is_due)
+                yield from placed(part, conditions, speakers, is_due=is_due)
         case _:
             for part in children(node):
-                yield from _placed(part, conditions, speakers, is_due=is_due)
+                yield from placed(part, conditions, speakers, is_due=is_due)
 
 
 def _must_speak(node: nodes.Node, speakers: Container[str]) -> bool:

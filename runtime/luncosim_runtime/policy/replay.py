@@ -33,6 +33,7 @@ class Distortion:
     readings: Mapping[Key, Callable[[Value, int, Location], Value]] = field(default_factory=dict)
     events: Callable[[Sequence[Event], int], Sequence[Event]] | None = None
     arrives: Callable[[tuple[str, str], int], float] | None = None
+    starts: Mapping[str, Value] = field(default_factory=dict)  # properties, in place of what `on_start` gave them
 
     def __or__(self, other: "Distortion") -> "Distortion":
         return Distortion({**self.readings, **other.readings}, self.events or other.events, self.arrives)
@@ -47,6 +48,8 @@ class Replayed:
     raised: Counter[str] = field(default_factory=Counter)
     written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
     left: dict[Key, float] = field(default_factory=dict)  # the last that it set
+    began: dict[str, Value] = field(default_factory=dict)  # its properties after `on_start`
+    held: Mapping[str, Value] = field(default_factory=dict)  # and at the end
     counted: int = 0  # the sum of the tick counters and timers that it ended with
     ticks: int = 0
     spoke: int = 0  # the tick of its first verdict
@@ -61,6 +64,14 @@ class _Absent:
     """What only the real run has."""
 
     __getattr__ = refuse_change
+
+
+class _Script(PolicyScript):
+    on_started: Callable[[], None]
+
+    def _start(self) -> None:
+        super()._start()
+        self.on_started()
 
 
 def _arrives(arrivals: Mapping[tuple[str, str], Sequence[int]], leg: tuple[str, str], tick: int) -> float:
@@ -98,7 +109,12 @@ class Replay:
             say=lambda *_: None,
             time_shown=attrgetter("time"),
         )
-        self._script = PolicyScript(script.program, script.parsed, world, script.parameters, self._answering)
+        self._script = _Script(script.program, script.parsed, world, script.parameters, self._answering)
+        self._script.on_started = self._note_start
+
+    def _note_start(self) -> None:
+        self._script.this.update(self._distortion.starts)
+        self._outcome.began, self._outcome.held = dict(self._script.this), self._script.this
 
     def run(self, *, to_end: bool) -> Replayed:
         """Once it has spoken it stops where the run had nothing more to show, unless it is to wait for a FAIL."""

@@ -274,8 +274,11 @@ class CarriedUnits:
             for script, comparisons in self._comparisons.items()
         }
 
-    def script_limits(self, script: str) -> list[tuple[Unit, float]]:
-        """Each level that it compares a port or a function's reading with, such as `speed`'s, in the unit of that."""
+    def script_limits(self, script: str) -> list[tuple[Unit, float, float]]:
+        """Each level that it compares a port or a function's reading with, such as `speed`'s, in the unit of that.
+
+        Then the number as it is written.
+        """
         assert self._solver
 
         def is_read(term: t.Term) -> bool:
@@ -283,10 +286,9 @@ class CarriedUnits:
                 isinstance(term, t.Variable) and term.home == "function" and bool(term.unit)
             )
 
-        found = (
-            it for each in self._comparisons.get(script, ()) for it in levels_of(Level(*each), self._given, is_read)
-        )
-        return [(unit, it.level) for it in found if it.is_written and (unit := self._unit_of(it.port))]
+        starts = (Level(*it) for it in self._comparisons.get(script, ()))
+        found = ((it, start.level) for start in starts for it in levels_of(start, self._given, is_read))
+        return [(unit, it.level, own) for it, own in found if it.is_written and (unit := self._unit_of(it.port))]
 
     @cached_property
     def _solver(self) -> Solver[Equation]:

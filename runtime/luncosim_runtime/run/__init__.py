@@ -31,6 +31,7 @@ agenda       what the scripts and commands allow of a stride
 origins      whether a measured value came from anywhere
 verdict      what its scripts have said of it; script_doubts and extremes say whether the run bears that out
 script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
+first_values  whether it rests on a first reading or an unset time; script_text holds a script against its requirement
 measure_trials  the same of a measured pass that rests on a script; stake_authors says on which
 polls           what a reading did between the samples of a script, for both kinds of trial
 declared_ranges  what a port can be by its declaration

@@ -99,10 +99,10 @@ def with_script_details(
         if it.result.status != "pass" or it.result.analysis:
             return it
         if it.result.case not in channels:
-            why = it.detail.unexercised or foregone(stakes.get((it.result.case, it.result.name, it.result.line), ()))
-            return replace(it, detail=replace(it.detail, unexercised=why))
-        why = it.detail.unexercised or finding(channels[it.result.case])
-        return replace(it, detail=replace(it.detail, clauses=margins, unexercised=why))
+            why = foregone(stakes.get((it.result.case, it.result.name, it.result.line), ()))
+            return replace(it, detail=replace(it.detail, foregone=why))
+        why = finding(channels[it.result.case])
+        return replace(it, detail=replace(it.detail, clauses=margins, foregone=why))
 
     return list(map(detailed, judged))
 

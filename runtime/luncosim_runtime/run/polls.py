@@ -14,7 +14,7 @@ from luncosim_runtime.rhai.uses import COMPARED, Use
 from luncosim_runtime.verification.facts import Reach
 
 EXTREMES = {Use("passed", "max"), Use("passed", "min")}
-_FEW_SAMPLES = 8  # a task may read a port at as many chosen moments
+FEW_SAMPLES = 8  # a task may read a port at as many chosen moments
 _JITTER = 2  # ticks
 
 Side = Callable[..., float]  # max or min
@@ -31,7 +31,7 @@ def hidden_peaks(
     is_kept = not track.uses.isdisjoint(EXTREMES)
     counts = is_shown or is_kept or COMPARED in track.uses
     is_looped = counts and track.hook == "task" and bool(tree and has_timed_loop(tree))
-    if not is_looped and len(steps) < (2 if is_kept or track.hook == "on_tick" else _FEW_SAMPLES):
+    if not is_looped and len(steps) < (2 if is_kept or track.hook == "on_tick" else FEW_SAMPLES):
         return {}
     if (usual := median(steps or [max([*track.ticks, *(it.ticks for it in track.gaps.values())])])) <= 1:
         return {}

@@ -37,7 +37,8 @@ from luncosim_runtime.run.event_lines import line_of_event
 from luncosim_runtime.run.evidence import keep_evidence
 from luncosim_runtime.run.recording import Parent, Recording, now
 from luncosim_runtime.run.saved_state import restore_run, save_run
-from luncosim_runtime.run.script_doubts import compared_ports, groundless, misread_limits, other_values, outputs_named
+from luncosim_runtime.run.script_doubts import compared_ports, groundless, other_values, outputs_named
+from luncosim_runtime.run.script_text import misread_limits, unshown
 from luncosim_runtime.run.setup import Setup
 from luncosim_runtime.run.simulation import Simulation
 from luncosim_runtime.run.verdict import AuthoredVerdict, loosened_limits, outdated_limits, scripted_rows
@@ -267,6 +268,9 @@ class Run:
                 yield from misread_limits(setup, conduct.grounds, channels[name], row.text)
                 yield from groundless(setup, conduct.grounds, channels[name])
                 yield from other_values(setup, conduct.grounds, name, row.id)
+                others = (it.credited() for case, it in setup.plan.bindings.items() if case != name)
+                if all(it.qualified_name != row.name for each in others for it in each):
+                    yield from unshown(setup, conduct.grounds, channels[name], row.text)
 
     def judged(self) -> list[Judged]:
         """The results of a run that has ended."""

@@ -118,6 +118,14 @@ class Distortions:
         own = (each for each in possible if any(it.name == name for it in each))
         return [Distortion(events=partial(_forced, each, tick_s)) for each in own]
 
+    def absent(self, spoke: int) -> list[Event]:
+        """One of each name that the scene could raise, and had not by that tick."""
+        events = self._transcript.events
+        came, early = ([it for tick, each in events.items() if tick <= end for it in each] for end in (math.inf, spoke))
+        possible = possible_events(self._setup, self._script, self._parsed, came, self._channel)
+        named = {it.name: it for it in chain(*possible, came)}
+        return [named[it] for it in sorted(named.keys() - {it.name for it in early})]
+
     def _of_events(self) -> Iterator[Distortion]:
         came = [it for each in self._transcript.events.values() for it in each]
         if not ("on_event" in self._script.hooks or self._script.tree or self._script.objectives):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from luncosim_core.case_runs import ClauseMargin
 from luncosim_core.diagnostics import advice, place
-from luncosim_core.units import Unit, is_difference, is_logarithmic
 from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.grounds import Grounds
 from luncosim_runtime.policy.idle_checks import checked_lookups, foregone_checks, probes, unmade_checks
@@ -15,10 +14,8 @@ from luncosim_runtime.verification.numerals import unit_of
 from luncosim_runtime.verification.port_doubts import Basis, look_doubts, port_doubts, why_idle, why_unprovoked
 from luncosim_runtime.verification.scene_values import scripted_doubts
 from luncosim_runtime.verification.script_limits import ComparedPort
-from luncosim_runtime.verification.stated import Stated, stated_in
 
 _HAIR = 1e-9
-_ROUNDED = 0.02  # a limit that was converted by hand
 _COLDEST = -273.15
 
 
@@ -60,40 +57,12 @@ def check_margins(setup: Setup, conduct: Conduct) -> Iterator[tuple[str, ClauseM
             yield key, ClauseMargin(value, "<=" if value < limit else ">=", limit, room, "")
 
 
-def misread_limits(setup: Setup, grounds: Grounds, channel: str, text: str) -> Iterator[str]:
-    """A script's numbers are bare, so one that is copied from the text is taken in the unit of what it reads."""
-    scripts = (script for script, its in grounds.speakers if its == channel)
-    limits = [it for script in scripts for it in setup.assembly.carried.script_limits(script)]
-    stated = [it for it in stated_in(text, "text") if not is_logarithmic(it.unit.text)] if limits else []
-    for it in stated:
-        alike = [(unit, level) for unit, level in limits if _kind(unit) == _kind(it.unit)]
-        if any(_is_stated(it, *each) for each in alike):
-            continue
-        for unit, level in alike:
-            if math.isclose(abs(level), abs(it.number)) and not any(_is_stated(each, unit, level) for each in stated):
-                meant = (it.value(True) - unit.offset) / unit.scale
-                what = f"its text says {it.words}, but its script compares a reading in {unit.text} with {level:g}"
-                yield f"{what}; write {meant:.6g}, or state the script's limit in the text too"
-
-
 def other_values(setup: Setup, grounds: Grounds, name: str, requirement: str) -> Iterator[str]:
     """The model's values that the run did not have, behind what the script of that case read."""
     for case in (it for it in setup.plan.scripted if it.name == name):
         slots = (slot for script, slot in grounds.read if (script, case.channel) in grounds.speakers)
         if read := {it: setup.assembly.ports[it].info.prim for it in slots}:
             yield from scripted_doubts(setup.plan, case, setup.facts, requirement, read)
-
-
-def _kind(unit: Unit) -> object:
-    return unit.dimension, unit.text.startswith(("rad", "deg")) and not unit.dimension
-
-
-def _is_stated(stated: Stated, unit: Unit, level: float) -> bool:
-    """As a level. A temperature's difference is the same on another scale, so it never looks misread."""
-    is_change = stated.role in ("context", "tolerance") or is_difference(unit.text)
-    pairs = [(level * unit.scale + unit.offset, stated.value(True))]
-    pairs += [(level * unit.scale, stated.value(False))] * is_change
-    return _kind(unit) == _kind(stated.unit) and any(math.isclose(abs(a), abs(b), rel_tol=_ROUNDED) for a, b in pairs)
 
 
 def groundless(setup: Setup, grounds: Grounds, channel: str) -> Iterator[str]:

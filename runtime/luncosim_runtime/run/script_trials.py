@@ -7,12 +7,14 @@ from itertools import chain, islice, product
 
 from luncosim_core.diagnostics import Location, place
 from luncosim_runtime.policy.idle_checks import GIVEN, checks_of_given, remarks
+from luncosim_runtime.policy.moments import noted_moments, reads_clock
 from luncosim_runtime.policy.overwrites import stored_for_verdict
 from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT
+from luncosim_runtime.run.first_values import first_only, unnoted, untimed
 from luncosim_runtime.run.last_readings import forgotten, kindest
 from luncosim_runtime.run.polls import EXTREMES, hidden_peaks, with_values
 from luncosim_runtime.run.possible_events import silent_events
@@ -42,7 +44,7 @@ def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
             fix = "move the checks to a script that only reads, or measure it in a case file"
             return f"{untried} it does not repeat that without the scene; {fix}"
         missed = trials.missed_impact() or trials.missed_extreme() or trials.last_only()
-        return missed or trials.wrong_port() or trials.foregone()
+        return missed or trials.wrong_port() or trials.foregone() or trials.first_values()
     except _OutOfTicksError:
         return f"{untried} its replays are too long; {shorter}"
 
@@ -106,6 +108,23 @@ class _Trials:
             what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
             fix = "keep the worst; to show that a level is reached, start outside it and compare in t_true"
             return f"{what}, which would have failed, but only the best reading counts; {fix}"
+        return ""
+
+    def first_values(self) -> str:
+        moments, true = noted_moments(self._parsed), self.true
+        for name in unnoted(moments, true, self._script.world.clock.tick_s, self._run):
+            what = f"this.{name} was still its first {true.began[name]:g} at the PASS, which took that for a time"
+            fix = "make what it waits for happen before the verdict"
+            return f"{what}, since {place(moments[name].at)} never noted one; {fix}"
+        listens = "on_event" in self._script.hooks or self._script.tree
+        absent = self._distortions.absent(true.spoke) if listens and reads_clock(self._parsed) else ()
+        for name, at in untimed(absent, true, self._script.world.clock.tick_s, self._run):
+            what = f"the check at {place(at)} is of the time of {name}, which had not come by the PASS"
+            return f"{what}; make it happen before the verdict"
+        stored = stored_for_verdict(self._parsed)
+        for key, at in first_only(self._transcript, stored, true, self._distortions.ends, self._run):
+            what = f"{place(at)} keeps sampling {self._readings.name(key)}, but only the first sample can fail a check"
+            return f"{what}; judge the worst, or if the start is meant, keep that by itself"
         return ""
 
     def wrong_port(self) -> str:

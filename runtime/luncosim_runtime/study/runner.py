@@ -52,6 +52,7 @@ class StudyRunner:
         self._worst: WorstCase | None = None
         self._fit: Fit | None = None
         self._unfelt: list[Diagnostic] = []
+        self._dead: dict[int, str] = {}  # known once every repeat is in
         self.planned += study.file.worst.runs if study.file.worst else 0
         self.planned += usual_runs(len(study.file.fit.vary)) if study.file.fit else 0
         self.made = self._reused = 0
@@ -125,7 +126,7 @@ class StudyRunner:
             finer = self._store.get(self._design.runs + number) if number in self._timing.repeated else None
         if not result:
             raise KeyError(number)
-        return trial, with_finer(result, finer) if finer else result
+        return trial, with_finer(result, finer, self._dead) if finer else result
 
     def rows(self) -> Iterator[tuple[Trial, TrialResult]]:
         """The runs that count, in order."""
@@ -206,7 +207,7 @@ class StudyRunner:
                 message += ". If it is, shorten the tick: finer steps moved the margins, so the runs may miss it"
             yield error("no-effect", message, it.at)
         file = self._study.file
-        for words in self._timing.unexercised() if self._status == "finished" and not idle else ():
+        for words in sorted({*self._dead.values()}) if self._status == "finished" and not idle else ():
             yield error("no-effect", f"in each run that was repeated, {words}", Location(str(file.path)))
         only_seeds = len(self._tally.done) > 1 and not (file.vary or file.faults or file.variants)
         if file.start and only_seeds and self._tally.is_flat:
@@ -239,6 +240,10 @@ class StudyRunner:
             if not done.all():
                 self._make(self.trial_of(index + 1) for index in range(len(done)) if not done[index])
             self._reuse_or_make(self._design.runs + number for number in self._timing.due())
+            with self._turn:
+                self._dead = self._timing.unexercised()
+                for number in self._timing.repeated if self._dead else ():
+                    self._tally.add(*self.row_of(number))
             threshold = (
                 find_threshold(search, self._probe, self._check_probe) if (search := self._study.file.search) else None
             )
@@ -305,7 +310,9 @@ class StudyRunner:
         elif trial.number <= self._design.numbered:
             plain = self._store.get(trial.number - runs)
             assert plain
-            self._tally.add(self.trial_of(plain.number), with_finer(plain, result))
+            self._tally.add(self.trial_of(plain.number), settled := with_finer(plain, result))
+            rows = zip(settled.requirements, result.details, strict=True)
+            self._tally.note_doubts(replace(settled, requirements=[row for row, it in rows if it.foregone]))
             self._timing.add_finer(plain, result)
         elif trial.refinement == 1 and self._study.file.search:
             self._note_probe(trial, result)

@@ -1,5 +1,7 @@
 """Chooses the runs to repeat with finer steps, and compares each with its repeat as `verify` does."""
 
+from collections.abc import Container
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -12,14 +14,15 @@ _MUCH = 0.25  # of the larger margin
 _ROUNDING = 1e-9
 
 
-def with_finer(plain: TrialResult, finer: TrialResult) -> TrialResult:
-    """Both are as `counted` gives them."""
-    return replace(plain, requirements=list(map(checked, _judged(plain), _judged(finer))))
+def with_finer(plain: TrialResult, finer: TrialResult, dead: Container[int] = ()) -> TrialResult:
+    """Both are as `counted` gives them. `dead` is as `TimingCheck.unexercised` gives it."""
+    return replace(plain, requirements=list(map(checked, _judged(plain), _judged(finer, dead))))
 
 
-def _judged(result: TrialResult) -> list[Judged]:
+def _judged(result: TrialResult, dead: Container[int] = ()) -> list[Judged]:
     """One run of many need not reach each value, so that is left to `TimingCheck.unexercised`."""
-    return list(map(Judged, result.requirements, (replace(it, unexercised="") for it in result.details)))
+    details = (it if at in dead else replace(it, unexercised="") for at, it in enumerate(result.details))
+    return list(map(Judged, result.requirements, details))
 
 
 class TimingCheck:
@@ -43,11 +46,12 @@ class TimingCheck:
         for at, detail in enumerate(finer.details if finer.status == "finished" else ()):
             self._unexercised[at] = self._unexercised.get(at, detail.unexercised) if detail.unexercised else ""
         for column, one, other in zip(self._columns, _judged(plain), _judged(finer), strict=True):
-            column.add(_move(plain.number, one.result, other.result, checked(one, other).status != one.result.status))
+            by_steps = checked(one, replace(other, detail=replace(other.detail, foregone="")))
+            column.add(_move(plain.number, one.result, other.result, by_steps.status != one.result.status))
 
-    def unexercised(self) -> list[str]:
+    def unexercised(self) -> dict[int, str]:
         """Words on the dead values upstream of each requirement that had some in every repeat."""
-        return sorted(set(filter(None, self._unexercised.values())))
+        return {at: words for at, words in self._unexercised.items() if words}
 
     def due(self) -> list[int]:
         """The runs to repeat, once all the counted ones are in."""

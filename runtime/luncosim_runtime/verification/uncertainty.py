@@ -105,8 +105,8 @@ def checked(plain: Judged, finer: Judged) -> RequirementResult:
     if other.status != row.status:
         why = f" ({other.reason})" if other.reason else ""
         return replace(doubt, reason=f"{row.status} becomes {other.status} with finer steps{why}; {shorten}")
-    if row.status == "pass" and finer.detail.unexercised:
-        return replace(doubt, reason=finer.detail.unexercised, own=row.own and "inconclusive")
+    if row.status == "pass" and (why := finer.detail.unexercised or finer.detail.foregone):
+        return replace(doubt, reason=why, own=row.own and "inconclusive")
     if not (shift := _undecided(row, found)):
         return replace(row, reason=row.reason or finer.detail.unseen) if row.status == "pass" else row
     margin, moved = (f"{it:.3g} {shift.plain.unit}".strip() for it in (shift.plain.margin, shift.uncertainty))

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from luncosim_core.units import is_logarithmic, parse_unit
+from luncosim_core.units import Dimension, is_logarithmic, parse_unit
 from luncosim_runtime.verification.clauses import Clause, split, terms_within
 from luncosim_runtime.verification.limits import Bound, bound_of, limit_on
 from luncosim_runtime.verification.probes import MeasureProbe
@@ -146,9 +146,14 @@ def unjudged_limits(
         return
     if any(it.unbound for it in around) or any(it.measure.take == "duration" for it in own):
         return
-    kinds = {*_BORNE_BY_THE_CASE, *(it.unit.dimension for it in terms)}
+    kinds = {it.unit.dimension for it in terms}
     kinds.update(unit.dimension for key in unread if (unit := probes[key].source.unit))
+    yield from unjudged_kinds(stated, kinds, "the constraint")
+
+
+def unjudged_kinds(stated: Iterable[Stated], kinds: Iterable[Dimension], judge: str) -> Iterator[str]:
+    known = {*_BORNE_BY_THE_CASE, *kinds}
     for it in stated:
-        if it.role == "limit" and it.is_ceiling is not None and it.unit.dimension not in kinds:
-            fix = "add that to the constraint, or give it a requirement of its own"
+        if it.role == "limit" and it.is_ceiling is not None and it.unit.dimension not in known:
+            fix = f"add that to {judge}, or give it a requirement of its own"
             yield f"its {it.where} sets a limit of {it.words}, and nothing in {it.unit.text} is judged; {fix}"
