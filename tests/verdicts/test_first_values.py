@@ -64,7 +64,7 @@ def test_a_study_counts_only_the_runs_whose_script_could_have_failed(tmp_path, c
     monkeypatch.setattr("luncosim_tui.cli.study.LocalWorkers", in_this_process)
     study = {"a.study.yaml": "case: P::V\nvary:\n  /H.inputs:rate: {grid: [100, 10]}\n"}
     listens = 'fn on_event(me, e) { if e.name == "hot" { this.v.push(e.sim_secs); } }'
-    plate(tmp_path, "", 't_max(this.v.get(0) ?? 0.0, 0.25, "soon")', more=listens, files=study)
+    plate(tmp_path, "", 't_max(this.v.get(-1) ?? 0.0, 0.25, "soon")', more=listens, files=study)
     code, report = command(capsys, "study", tmp_path / "a.study.yaml", "--jobs", 1)
     assert (code, report["requirements"][0]["statuses"]) == (1, {"inconclusive": 1, "pass": 1}), report
     assert "run 2 is the first that is inconclusive for R: the check at p.rhai:3 is of the time of hot" in str(report)
