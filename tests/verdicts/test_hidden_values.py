@@ -67,7 +67,7 @@ RISING = tracker("if x > this.peak { this.peak = x; }")
         ("291 K", RISING, 't_max(this.peak, 305.0, "peak")', "allows 305, and read 300"),
         ("18 degC", RISING, 't_range(this.peak, 0.0, 305.0, "peak")', "allows 305, and read 300"),
         ("302 K", RISING, 't_max(this.peak, 305.0, "peak")', ""),
-        ("291 W", RISING, 't_max(this.peak, 305.0, "peak")', ""),
+        ("291 W", RISING, 't_max(this.peak, 305.0, "peak")', "nothing in W is judged"),
         ("291 K", tracker("if x < this.peak { this.peak = x; }"), 't_max(this.peak, 291.0, "a")', "never left 0"),
         ("291 K", tracker("this.peak = min(this.peak, x);"), 't_max(this.peak, 291.0, "a")', "never left 0"),
         ("291 K", tracker(f"if elapsed_seconds() > 1.0 {{ {LEAST} }}", "1e9"), 't_max(this.peak, 291.0, "a")', ""),
