@@ -13,12 +13,12 @@ from luncosim_runtime.policy.idle_checks import GIVEN
 from luncosim_runtime.policy.replay import Distortion, Replay, Replayed
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.tasks import DRIVING_TASKS
-from luncosim_runtime.policy.transcript import Key, Transcript, floats_of
+from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.policy.usage import calls_any
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import DROPPED
 from luncosim_runtime.run.declared_ranges import declared_range
-from luncosim_runtime.run.polls import hidden_peaks, with_values
+from luncosim_runtime.run.polls import Side, heeds_at_intervals, hidden_peaks, with_values
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
@@ -201,16 +201,34 @@ class _Trials:
         """Shows a script that only observes, at each sample, the extreme that the reading had until the next."""
         ticks = [it for it in self._all if it <= last]
 
-        def breaks(distortion: Distortion) -> bool:
+        def replayed(distortion: Distortion, *, stops: bool = False) -> Replayed:
             clock = iter(ticks)
 
-            def forget_early(outcome: Replayed) -> bool:
+            def is_enough(outcome: Replayed) -> bool:
                 if next(clock) < since:
                     outcome.raised.clear()
                     outcome.written.clear()
-                return False
+                return stops and self._breaks(stake, outcome)
 
-            return self._breaks(stake, self._run(distortion, ticks, forget_early))
+            return self._run(distortion, ticks, is_enough)
+
+        def breaks(distortion: Distortion) -> bool:
+            return self._breaks(stake, replayed(distortion))
+
+        def first_break(key: Key, worst: float, start: float, stop: float) -> int | None:
+            spike = Distortion({key: lambda value, tick, _: worst if start <= tick <= stop else value})
+            outcome = replayed(spike, stops=True)
+            return ticks[outcome.ticks - 1] if self._breaks(stake, outcome) else None
+
+        def unheeded(key: Key, track: CallAnswers, side: Side) -> dict[int, Value]:
+            """The worst of a reading that is taken on every tick, at each of them."""
+            if track.hook != "on_tick" or track.gaps or type(track.answers[0][0]) is not float:
+                return {}
+            taken = zip(track.ticks, track.answers, strict=True)
+            values = [it for tick, each in taken if since <= tick <= last for it in floats_of(each[0])]
+            if len(set(values)) < 2 or not heeds_at_intervals(partial(first_break, key, side(values))):
+                return {}
+            return dict.fromkeys(track.ticks, side(values))
 
         tracks = {} if self._script.program.sampled else self._transcript.tracks
         for ((key, at), track), side in product(tracks.items(), (max, min)):
@@ -222,6 +240,7 @@ class _Trials:
             # The gap after the last sample may reach beyond the measure's end.
             final = max((it for it in track.ticks if it <= last), default=-1)
             peaks = {tick: it for tick, it in peaks.items() if tick < final or last >= self._end - 1 or final < 0}
+            peaks = peaks or unheeded(key, track, side)
             if not peaks or not breaks(Distortion({key: partial(with_values, {at: peaks})})):
                 continue
             if breaks(Distortion()) or self._steers_by(key):
@@ -229,7 +248,7 @@ class _Trials:
             worst = side(it for each in peaks.values() for it in floats_of(each))
             reached = f"reached {worst:.6g}" if type(track.answers[0][0]) is float else "went further"
             what = f"{place(at)} samples {self._readings.name(key)}, which {reached} outside its samples"
-            fix = f"read it on every tick, or if that rate is the design's, give {self._script.path} {_SAMPLED}"
+            fix = f"use it on every tick, or if that rate is the design's, give {self._script.path} {_SAMPLED}"
             return f"{what}, and that would have failed; {fix}"
         return ""
 

@@ -1,5 +1,6 @@
 """What a reading did between the samples of a script that takes it at intervals."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable
 from itertools import pairwise
@@ -31,6 +32,8 @@ def hidden_peaks(
     is_kept = not track.uses.isdisjoint(EXTREMES)
     counts = is_shown or is_kept or COMPARED in track.uses
     is_looped = counts and track.hook == "task" and bool(tree and has_timed_loop(tree))
+    if is_shown and track.hook == "on_tick" and len(steps) == 1:  # a third sample was not yet due
+        is_looped = max(track.ticks[0], track.gaps[1].ticks if 1 in track.gaps else 0) <= steps[0] + _JITTER
     if not is_looped and len(steps) < (2 if is_kept or track.hook == "on_tick" else FEW_SAMPLES):
         return {}
     if (usual := median(steps or [max([*track.ticks, *(it.ticks for it in track.gaps.values())])])) <= 1:
@@ -62,6 +65,22 @@ def _unseen(track: CallAnswers, side: Side, reach: Reach, usual: float) -> tuple
     if tick is None:
         return (0, value) if track.ticks[0] else None
     return (max(0, bisect_right(track.ticks, tick) - 1), value) if tick <= track.ticks[-1] + usual else None
+
+
+def heeds_at_intervals(first_break: Callable[[float, float], int | None]) -> bool:
+    """Whether a reading that is taken on every tick counts only on lone ticks, again and again.
+
+    `first_break` gives the tick of the outcome, if the reading is at its worst from one tick to another.
+    A debounce needs more than one tick, and a monitor that is armed for a phase heeds the next tick too.
+    """
+    start = 0
+    for _ in range(2):
+        if (tick := first_break(start, math.inf)) is None or first_break(tick, tick) is None:
+            return False
+        if first_break(tick + 1, tick + _JITTER) is not None:
+            return False
+        start = tick + 1
+    return True
 
 
 def with_values(values: dict[Location, dict[int, Value]], value: Value, tick: int, at: Location) -> Value:
