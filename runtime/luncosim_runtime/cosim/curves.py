@@ -17,11 +17,16 @@ from luncosim_runtime.cosim.wires import readers_of, sum_at
 _ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
 
 
+def once_begun(starts: Values) -> Values:
+    """The first point of each period that starts then."""
+    return starts + _ROOM_BITS * np.spacing(starts + 1)
+
+
 def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:
     """The times of consecutive traces, each after its period's start and at least one bit before the next."""
     starts = np.repeat([trace.ticks[0] for trace in traces], [len(trace.ticks) for trace in traces]).round()
     ticks = instants(np.concatenate([trace.ticks for trace in traces]), tick_s)
-    bits = np.maximum(ticks, starts + _ROOM_BITS * np.spacing(starts + 1)).view(np.int64)
+    bits = np.maximum(ticks, once_begun(starts)).view(np.int64)
     count = np.arange(len(bits))
     return (np.minimum.accumulate((bits - count)[::-1])[::-1] + count).view(np.float64)
 

@@ -17,6 +17,11 @@ def formula_of(model: CompiledModel, name: str, parameters: Mapping[str, float])
     return with_values(model, formulas.outputs[formulas.places[name]], parameters)
 
 
+def inputs_felt(model: CompiledModel, name: str) -> set[str]:
+    """Those that reach an output through no state."""
+    return set(OutputFormula(model, name).inputs.values())
+
+
 def line_of(model: CompiledModel, formula: SX) -> Line | None:
     symbols, inputs = ca.symvar(formula), formulas_of(model).inputs
     if not (symbols and all(it.element_hash() in inputs for it in symbols)):

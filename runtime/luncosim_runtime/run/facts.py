@@ -28,12 +28,14 @@ from luncosim_runtime.run.port_graph import CONTACTS, PortGraph, is_sampled
 from luncosim_runtime.run.port_ranges import PortRanges
 from luncosim_runtime.run.resolution import Resolution
 from luncosim_runtime.run.responses import Responses
+from luncosim_runtime.run.skews import Skews
 from luncosim_runtime.run.trips import Trips
 from luncosim_runtime.run.undriven import cut_short, untested
 from luncosim_runtime.run.unended import bearing_on
 from luncosim_runtime.run.unwired import lost_loads
 from luncosim_runtime.scene.mechanics import Collider
 from luncosim_runtime.verification.causes import COLLISION
+from luncosim_runtime.verification.delays import Delay
 from luncosim_runtime.verification.facts import (
     GRAVITY,
     MOST_STAGES,
@@ -107,6 +109,7 @@ class AssemblyFacts(SceneFacts):
             and (name not in self._inputs or self.graph.is_constant(self._inputs[name]))
         }
         self._describer = PortDescriber(self.graph)
+        self._skews = Skews(self.graph)
         self._ranges = cache(partial(PortRanges, self.graph))
         self._tick_s = assembly.mission.tick_s
         self._resolution: Resolution | None = None
@@ -169,6 +172,9 @@ class AssemblyFacts(SceneFacts):
         else:
             changed = changed_by(assembly, prims=[prim])
         return any(assembly.ports[slot].info.name in changed for slot in slots)
+
+    def delays(self, slots: Collection[int]) -> Mapping[int, Delay]:
+        return self._skews.delays(slots) if len(slots) > 1 else {}
 
     def made_of(self, slot: int) -> Sum:
         return self.graph.made_of(slot)

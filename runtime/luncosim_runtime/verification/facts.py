@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from luncosim_core.units import UnitError, has_levels
 from luncosim_runtime.cosim.sums import Sum
+from luncosim_runtime.verification.delays import Delay
 from luncosim_runtime.verification.measures import EventName, Measure
 
 MOST_STAGES = 8  # that a cause is followed through
@@ -284,6 +285,10 @@ class SceneFacts:
 
     def port(self, slot: int) -> PortFacts:
         return PortFacts()
+
+    def delays(self, slots: Collection[int]) -> Mapping[int, Delay]:
+        """Of ports that are set against each other: how to read those that a step reaches before the others."""
+        return {}
 
     def is_parameter(self, name: str) -> bool:
         """Whether a name that is no port's is that of a model's parameter."""

@@ -111,10 +111,12 @@ class CaseJudge:
         events = list(dict.fromkeys((*self.doubts.events, *(name for it in again for name in it.measure.events))))
         windows = list(dict.fromkeys((*self._series, *(it.measure.window for it in again))))
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))
-        ahead = max((max(probe.lag, probe.skips_leftover) for probe in self.probes.values()), default=0.0)
-        is_plain = partial(are_plain, list(self.probes.values()))
-        between = partial(moments_between, list(self.probes.values()))
-        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain, between)
+        watches = (*self._watches.values(), *self._modes)
+        probes = [*self.probes.values(), *(it for watch in watches for it in watch.probes_in_step)]
+        ahead = max((max(probe.lag, probe.skips_leftover) for probe in probes), default=0.0)
+        is_plain, between = partial(are_plain, probes), partial(moments_between, probes)
+        delays = list(dict.fromkeys(it for probe in (*probes, *again) for it in probe.delays))
+        self.blocks = Blocks(slots, windows, causes, case.until, ports.facts, tick_s, ahead, is_plain, between, delays)
         for measure in unread:
             message = f"no constraint that this case verifies reads {measure.key}; require one, or remove the measure"
             self.diagnostics.append(warning("unread-measure", message, measure.at))
@@ -258,7 +260,7 @@ class CaseJudge:
         claimed = self._clauses.of(it.constraint for it in binding.claims.get(requirement, ()) if it.is_required)
         for clause in in_each_mode([*clauses, *claimed]):
             joined = tuple(it for it in assumed if isinstance(it, Clause) and self._joins(it, clause))
-            self._modes.append(ClauseWatch(clause, joined, self.probes, self._series))
+            self._modes.append(ClauseWatch(clause, joined, self.probes, self._series, self._ports.facts))
             checks.append(_Check(self._modes[-1], is_mode=True))
         return checks + [
             replace(self._check(part, assumed), claim=claim)
@@ -376,7 +378,7 @@ class CaseJudge:
         if isinstance(part, Verdict):
             return part
         if (part, guards) not in self._watches:
-            self._watches[part, guards] = ClauseWatch(part, guards, self.probes, self._series)
+            self._watches[part, guards] = ClauseWatch(part, guards, self.probes, self._series, self._ports.facts)
         return self._watches[part, guards]
 
     def _joins(self, assumption: Clause, clause: Clause) -> bool:

@@ -121,7 +121,7 @@ class Misreadings:
     @property
     def probes(self) -> list[MeasureProbe]:
         """Those of the other readings."""
-        return [probe for each in self._all_retaken for probe in each.watch.probes]
+        return [probe for each in self._all_retaken for probe in (*each.watch.probes, *each.watch.probes_in_step)]
 
     def feed(self, block: Block) -> None:
         for course in self._courses:
@@ -339,7 +339,7 @@ class Misreadings:
             assert like
             probes[it.key] = make_probe(it, types[like.measure.key], self._ports, like.tick_s)
         series = series_of(probes.values())
-        return _Retaken({it.key for it in measures}, list(series.values()), ClauseWatch(clause, guards, probes, series))
+        return _Retaken({it.key for it in measures}, list(series.values()), ClauseWatch(clause, guards, probes, series, self._ports.facts))
 
     def _hidden_violation(self, watch: ClauseWatch) -> str:
         if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":

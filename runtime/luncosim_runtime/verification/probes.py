@@ -17,6 +17,7 @@ from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.causes import Impacts, Occurrence
 from luncosim_runtime.verification.clauses import Clause
 from luncosim_runtime.verification.conditions import doubtful_shares
+from luncosim_runtime.verification.delays import Delay
 from luncosim_runtime.verification.measures import WHOLE_RUN, Measure
 from luncosim_runtime.verification.strides import is_steady, is_straight, never_turns
 from luncosim_runtime.verification.timeline import Flags, Floats, Stretch, Timeline
@@ -34,9 +35,10 @@ class PortColumn(Struct, frozen=True):
     slot: int
     scale: float
     offset: float
+    delay: Delay | None = None
 
     def read(self, stretch: Stretch) -> Floats:
-        return stretch.columns[self.slot] * self.scale + self.offset
+        return stretch.columns[self.delay or self.slot] * self.scale + self.offset
 
 
 class Gate(Struct, frozen=True, eq=False, dict=True):
@@ -48,6 +50,7 @@ class Gate(Struct, frozen=True, eq=False, dict=True):
     condition: Term | None = None
     parts: tuple["MeasureProbe", ...] = ()  # one for each port of the condition
     scales: Mapping[int, float] = {}  # of the flags' units, as they are read in SI
+    delay: Delay | None = None  # of a flag that stands alone
 
     def level(self, slot: int) -> float:
         """From which a flag is on, in its own unit."""
@@ -65,7 +68,7 @@ class Gate(Struct, frozen=True, eq=False, dict=True):
 
     def is_up(self, stretch: Stretch) -> Flags:
         if not self.condition:
-            return stretch.columns[min(self.flags)] >= self.level(min(self.flags))
+            return stretch.columns[self.delay or min(self.flags)] >= self.level(min(self.flags))
         return np.broadcast_to(spans.truth(self.condition, self._columns(stretch)).true, stretch.ticks.shape)
 
     def is_undefined(self, stretch: Stretch) -> Flags | np.bool_:
@@ -145,6 +148,12 @@ class MeasureProbe(Struct, frozen=True, eq=False):
     @property
     def slots(self) -> set[int]:
         return {*(it.slot for it in self.columns + self.minus), *(self.gate.slots if self.gate else ()), *self.valid}
+
+    @property
+    def delays(self) -> list[Delay]:
+        own = (*self.columns, *self.minus, *filter(None, [self.gate]))
+        parts = self.gate.parts if self.gate else ()
+        return [*(it.delay for it in own if it.delay), *(it for part in parts for it in part.delays)]
 
     @property
     def unusable(self) -> str:
@@ -238,7 +247,7 @@ def are_plain(probes: Iterable[MeasureProbe], stretch: Stretch) -> Flags:
 def moments_between(probes: Sequence[MeasureProbe], stretch: Stretch, timeline: Timeline) -> list[Floats]:
     """Where a condition switches or a norm is least, while their ports move between the rows."""
     moving = [it for it in probes if not it.is_logged]  # a log does not say what happened between two rows
-    gates = {it.measure.window.gate: it.gate for it in probes}.values()
+    gates = {(it.measure.window.gate, *it.delays): it.gate for it in probes}.values()
     found = [it.switches(stretch.ticks, timeline) for it in gates if it and it.has_path]
     found += (it.dips(stretch.ticks, timeline) for it in moving if it.measure.norm and it.continuous)
     return [it for it in found if len(it)]

@@ -13,6 +13,7 @@ from luncosim_core.units import Unit, UnitError, conversion, has_levels, is_diff
 from luncosim_runtime.verification.conditions import condition_term, is_condition, ports_in
 from luncosim_runtime.verification.facts import PortFacts, SceneFacts
 from luncosim_runtime.verification.measures import EventName, Measure, names_a_difference
+from luncosim_runtime.verification.pairing import columns_in_step, gate_in_step
 from luncosim_runtime.verification.ports import Ports
 from luncosim_runtime.verification.probes import Gate, Jolt, MeasureProbe, PortColumn
 from luncosim_sysml import FeatureType, ModelError, Source
@@ -117,7 +118,7 @@ def make_probe(measure: Measure, types: Sequence[FeatureType], ports: Ports, tic
         is_polled=any(each.is_polled for each in facts),
         is_commanded=any(each.is_commanded for each in facts),
     )
-    return _with_range(probe, facts, types)
+    return columns_in_step(_with_range(probe, facts, types), slots, ports.facts)
 
 
 def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
@@ -140,7 +141,7 @@ def _gate(measure: Measure, ports: Ports, tick_s: float) -> Gate:
         return gate
     parts = tuple(make_probe(Measure(name, measure.at, (name,)), (), ports, tick_s) for name in slots)
     term = condition_term(text, {it.measure.key: it.source for it in parts}, measure.at)
-    return structs.replace(gate, condition=term, parts=parts)
+    return gate_in_step(structs.replace(gate, condition=term, parts=parts), set(slots.values()), ports.facts)
 
 
 def _longest(measure: Measure) -> float:

@@ -87,7 +87,7 @@ def _range(probe: MeasureProbe) -> tuple[float, float]:
         return most, most
     if not (gate and gate.condition) or measure.minus or measure.norm or measure.take == "integral":
         return least, most
-    same, terms = {it.measure.key for it in gate.parts if it.columns == probe.columns}, [gate.condition]
+    same, terms = {it.measure.key for it in gate.parts if _slots(it) == _slots(probe)}, [gate.condition]
     for term in terms:
         terms += term.operands if term.operator == "and" else ()
         bound = bound_of(Clause((), (term,)))
@@ -185,3 +185,7 @@ def repeated_measure(terms: Sequence[Term]) -> str:
                 if it.measures and forms.setdefault(repr(term_key(it)), index) != index:
                     return min(it.measures)
     return ""
+
+
+def _slots(probe: MeasureProbe) -> list[tuple[int, float, float]]:
+    return [(it.slot, it.scale, it.offset) for it in probe.columns]

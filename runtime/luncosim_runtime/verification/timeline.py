@@ -4,7 +4,7 @@ Two rows that are more than a tick apart are both on whole ticks, and every port
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.rows import Ticks, ticks_around
 from luncosim_runtime.cosim.traces import Curve, Curves, merged, values_at
+from luncosim_runtime.verification.delays import Delay, DelayLine
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -19,7 +20,7 @@ Flags = NDArray[np.bool_]
 
 class Stretch(NamedTuple):
     ticks: Floats
-    columns: Mapping[int, Floats]  # by slot
+    columns: Mapping[int | Delay, Floats]  # by slot
 
 
 def has_stride(ticks: Floats) -> bool:
@@ -42,10 +43,10 @@ def logged_at(ticks: Floats, curve: Curve, continuous: bool) -> Floats:
 
 
 class Timeline:
-    SAVED = ("_blank", "_ticks", "_columns")
+    SAVED = ("_blank", "_ticks", "_columns", "_lines")
 
     def __init__(
-        self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0, *, is_log: bool = False
+        self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0, delays: Sequence[Delay] = (), *, is_log: bool = False
     ) -> None:
         """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them.
 
@@ -54,23 +55,29 @@ class Timeline:
         self._lag = lag
         self._is_log = is_log
         self._blank = list(blank)
-        self._continuous = continuous
+        self._delays, self._lines = delays, [DelayLine(it) for it in delays]
+        self._continuous: dict[int | Delay, bool] = dict([*continuous.items(), *((it, True) for it in delays)])
         self._ticks: Floats = np.zeros(0)
-        self._columns = dict.fromkeys(continuous, self._ticks)
+        self._columns = dict.fromkeys(self._continuous, self._ticks)
 
     def extend(self, visited: Ticks, rows: Floats, curves: Curves) -> None:
         ticks = whole = visited.astype(np.float64)
         sampled = np.concatenate((self._ticks[-1:], whole))
-        points = [curves[slot].ticks for slot in self._columns if slot in curves]
+        samples = {slot: rows[:, slot] for slot in self._columns if isinstance(slot, int)}
+        paths: dict[int | Delay, Curve] = {slot: curves[slot] for slot in samples if slot in curves}
+        for delay, line in zip(self._delays, self._lines, strict=True):
+            own, anchor = (Curve(whole, samples[it]) for it in (delay.slot, delay.anchor))
+            paths[delay] = line.extend(own, paths.get(delay.slot), anchor, paths.get(delay.anchor))
+        points = [it.ticks for it in paths.values()]
         if sampled[-1] - sampled[0] >= len(sampled):
             around = ticks_around(np.concatenate((np.zeros(0), *points)))
             points += around[around > sampled[0]], sampled[1:][np.diff(sampled) > self._lag] - self._lag
         if points:
             ticks = np.unique(np.concatenate((whole, *points)))
         for slot, column in self._columns.items():
-            values = rows[:, slot]
+            values = samples[slot] if isinstance(slot, int) else whole * np.nan  # its path has every sample
             if points:
-                known = merged(Curve(sampled, np.concatenate((column[-1:], values))), curves.get(slot))
+                known = merged(Curve(sampled, np.concatenate((column[-1:], values))), paths.get(slot))
                 values = values_at(ticks, known, self._continuous[slot])
             self._columns[slot] = np.concatenate((column, values))
         self._ticks = np.concatenate((self._ticks, ticks))

@@ -18,11 +18,13 @@ from luncosim_runtime.verification.between import PARTS, Landmarks
 from luncosim_runtime.verification.blocks import Block
 from luncosim_runtime.verification.clause_strides import is_plain
 from luncosim_runtime.verification.clauses import Clause, ClauseTally, judge
+from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.fingerprints import term_key
 from luncosim_runtime.verification.gates import with_gates
 from luncosim_runtime.verification.measures import WHOLE_RUN, Window
+from luncosim_runtime.verification.pairing import in_step
 from luncosim_runtime.verification.probes import MeasureProbe
-from luncosim_runtime.verification.series import Series, WindowRow
+from luncosim_runtime.verification.series import Series, WindowRow, series_of
 from luncosim_runtime.verification.spans import Span, exact
 from luncosim_runtime.verification.spool import RowSpool
 from luncosim_runtime.verification.steps import Rows, with_landmarks
@@ -39,7 +41,7 @@ _INSTANT = 2  # parts of a tick
 
 
 class ClauseWatch:
-    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges", "_extremes")
+    SAVED = ("_spool", "_tally", "_end", "_before", "_ranges", "_extremes", "_own")
 
     def __init__(
         self,
@@ -47,13 +49,19 @@ class ClauseWatch:
         guards: tuple[Clause, ...],
         probes: Mapping[str, MeasureProbe],
         series: Mapping[Window, Series],
+        facts: SceneFacts,
     ) -> None:
         self.clause = clause
         self.guards = guards
         self.probes = [probes[key] for key in sorted(clause.measures.union(*(guard.measures for guard in guards)))]
+        self._read = in_step(self.probes, facts)
+        self._own: list[Series] = []  # other clauses read its ports as they are
+        if [it.delays for it in self._read] != [it.delays for it in self.probes]:
+            series = series_of(self._read)
+            self._own += series.values()
         self._series = {probe.measure.key: series[probe.measure.window] for probe in self.probes}
         self._signals = [probe.measure.key for probe in self.probes if not probe.measure.take]
-        self._moving = [it for it in self.probes if it.continuous and not (it.measure.take or it.is_logged)]
+        self._moving = [it for it in self._read if it.continuous and not (it.measure.take or it.is_logged)]
         self._gated = with_gates(clause, {it.measure.key for it in self.probes if it.columns})
         self._landmarks = Landmarks(clause, guards, self._signals)
         self._axes = list(dict.fromkeys(self._series[p.measure.key] for p in self.probes if p.measure.take))
@@ -69,6 +77,10 @@ class ClauseWatch:
         self._ranges = dict.fromkeys(self._signals, (math.nan, math.nan))
         self._extremes = dict.fromkeys(self._series, (math.inf, -math.inf))  # within their windows
 
+    @property
+    def probes_in_step(self) -> Sequence[MeasureProbe]:
+        return self._read if self._own else ()
+
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
         clauses = (self.clause, *self.guards)
@@ -77,6 +89,8 @@ class ClauseWatch:
 
     def feed(self, block: Block) -> None:
         """Take in the block that the series have just been fed."""
+        for series in self._own:
+            series.feed(block)
         self._end = float(block.ticks[-1])
         for axis in (it for it in self._axes if it.closed):
             self._extremes = _with_taken(self._extremes, axis.closed)
@@ -256,7 +270,7 @@ class ClauseWatch:
             return ClauseTally()
         is_lost = False
         if self._moving and not self._landmarks.are_at_rows:
-            probes = [it for it in self.probes if not it.measure.take]
+            probes = [it for it in self._read if not it.measure.take]
             rows, is_lost = with_landmarks(rows, before, probes, self._landmarks, fixed)
         signals, inside, sure, ticks, lengths = rows
         if not inside.all():

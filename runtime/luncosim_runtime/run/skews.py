@@ -1,0 +1,97 @@
+"""By how many models a step reaches one port later than another."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from luncosim_runtime.cosim.wires import sum_at
+from luncosim_runtime.modelica.lines import inputs_felt
+from luncosim_runtime.run.port_graph import PortGraph
+from luncosim_runtime.verification.delays import Delay
+from luncosim_runtime.verification.facts import MOST_STAGES
+
+_Periods = tuple[int, ...]  # of the models on one way, in order
+_Ways = dict[int | str, set[_Periods]]  # from each port, and from each program that may change several at once
+
+_SCRIPTS = ""
+_MOST_WAYS = 4  # from one port; two already show that it has no one delay
+
+
+class Skews:
+    def __init__(self, graph: PortGraph) -> None:
+        self._graph = graph
+        self._ways, self._felt = cache(self._ways_to), cache(self._inputs_felt)
+
+    def delays(self, slots: Collection[int]) -> dict[int, Delay]:
+        """For each that a step reaches sooner than another of them, how to read it beside the last."""
+        found = {}
+        for slot in filter(self._can_wait, slots):
+            gaps = ((self._gaps(slot, it), it) for it in sorted(slots) if it != slot)
+            if leads := [(periods, it) for each, it in gaps if len(each) == 1 for periods in each if periods]:
+                periods, anchor = max(leads, key=lambda it: sum(it[0]))
+                is_plain = self._graph.assembly.ports[slot].info.unit in ("", "1")
+                may_be_mode = is_plain and self._graph.hiding_jumps.isdisjoint(self._graph.sources_of([anchor]))
+                found[slot] = Delay(slot, anchor, periods, self._start(slot), may_be_mode)
+        return found
+
+    def unmatched(self, slots: Collection[int]) -> Iterator[tuple[int, int]]:
+        """The pairs that a step reaches at different times, and that no one delay brings together."""
+        for slot, other in ((it, each) for it in sorted(slots) for each in sorted(slots) if it < each):
+            gaps, back = self._gaps(slot, other), self._gaps(other, slot)
+            if gaps and back and not any(len(it) == 1 and None not in it for it in (gaps, back)):
+                yield slot, other
+
+    def longest(self, slots: Iterable[int]) -> int:
+        return max((sum(way) for slot in slots for ways in self._ways(slot).values() for way in ways), default=0)
+
+    def _gaps(self, slot: int, later: int) -> set[_Periods | None]:
+        """For each pair of ways from a common cause, the models that only the second has. None if it is no longer."""
+        graph, own, other = self._graph, self._ways(slot), self._ways(later)
+        for early, late in ((slot, later), (later, slot)):
+            for source in graph.sources_of([late]) if len(graph.sources_of([late])) == 1 else ():
+                if early in self._felt(source):  # a model's own input, even in a loop
+                    return {(graph.period(source),) if early == slot else None}
+        causes = own.keys() & other.keys()
+        direct = {it for it in causes if isinstance(it, int) and (() in own[it] or () in other[it])}
+        nearest = direct or {it for it in causes if isinstance(it, int)} or causes
+        pairs = ((one, two) for it in nearest for one in own[it] for two in other[it])
+        return {two[len(one) :] if two[: len(one)] == one else None for one, two in pairs}
+
+    def _ways_to(self, slot: int) -> _Ways:
+        graph, found = self._graph, defaultdict[int | str, set[_Periods]](set)
+        pending: list[tuple[int, _Periods, tuple[int, ...]]] = [(slot, (), ())]
+        for port, way, passed in pending:
+            is_set = graph.assembly.ports[port].writable and graph.is_commanded(port)
+            for source in sorted(graph.sources_of([port]) | ({port} if is_set else set())):
+                is_new = source not in passed and way not in found.get(source, ())  # a loop is followed once
+                if graph.is_constant(source) or not is_new or len(found[source]) >= _MOST_WAYS:
+                    continue
+                found[source].add(way)
+                inputs = [it for it in self._felt(source) if not all(map(graph.is_constant, graph.sources_of([it])))]
+                if graph.assembly.ports[source].writable:
+                    found[_SCRIPTS].add(way)
+                elif not inputs and source in graph.models and source not in graph.smooth:
+                    found[graph.models[source].model.program.path].add(way)
+                if len(way) < MOST_STAGES:
+                    pending += ((it, (graph.period(source), *way), (*passed, source)) for it in inputs)
+        return dict(found)
+
+    def _inputs_felt(self, output: int) -> list[int]:
+        """Those that it may jump with. The delay of a sampled program is the design's own."""
+        graph = self._graph
+        if output not in graph.models or output in graph.smooth or output in graph.held:
+            return []
+        stepper, placed, model = graph.assembly.flow.producer.get(output), graph.models[output], graph.modelica(output)
+        felt = {placed.slots.get(it) for it in inputs_felt(model, graph.name(output))} if model else None
+        return [it for it in stepper.inputs if felt is None or it in felt] if stepper else []
+
+    def _can_wait(self, slot: int) -> bool:
+        """A body's motion takes no steps, and is read at the moment of an impact."""
+        graph = self._graph
+        return all(graph.is_boolean(it) for it in graph.sources_of([slot]) & graph.of_bodies)
+
+    def _start(self, slot: int) -> float | None:
+        made, ports = sum_at(self._graph.sums, slot), self._graph.assembly.ports
+        if not all(ports[it].writable for it in made.weights):
+            return None
+        return made.offset + sum(by * ports[it].initial for it, by in made.weights.items())
