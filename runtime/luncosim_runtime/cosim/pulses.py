@@ -12,7 +12,7 @@ period, what it would have missed. A margin that depends on that then moves.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -140,11 +140,12 @@ def _turn_of(path: Curve, start: float, end: float) -> _Turn | None:
 class MissedPulses(Strider):
     """A participant that steps before all the others. The wires undo what it writes."""
 
-    SAVED = ("_stretches",)
+    SAVED = ("_stretches", "_given")
     period = 1
 
-    def __init__(self, table: PortTable, readings: Iterable[PulseRoute]) -> None:
+    def __init__(self, table: PortTable, readings: Iterable[PulseRoute], judged: Iterable[int] = ()) -> None:
         self._table = table
+        self._given: dict[int, dict[tuple[int, int], float]] = {source: {} for source in judged}
         by_period = defaultdict(list)
         for reading in readings:
             by_period[reading.period].append(reading)
@@ -183,6 +184,13 @@ class MissedPulses(Strider):
 
     def step(self, tick: int) -> None:
         self._show(to_scripts=False)
+        for reading, by in (it for stretch in self._stretches for it in stretch.missed):
+            if reading.reader and reading.source in self._given:
+                self._given[reading.source][reading.period, tick] = float(by)
+
+    def given(self, source: int) -> Mapping[tuple[int, int], float]:
+        """By period and tick, how far from its sample a judged source was given to the models."""
+        return self._given.get(source, {})
 
     def strider(self) -> Strider:
         return self

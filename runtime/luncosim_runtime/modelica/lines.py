@@ -18,7 +18,9 @@ def formula_of(model: CompiledModel, name: str, parameters: Mapping[str, float])
 
 
 def inputs_felt(model: CompiledModel, name: str) -> set[str]:
-    """Those that reach an output through no state."""
+    """Those that reach an output through no state. Any may, through equations that are solved by iteration."""
+    if model.program.tears:
+        return {it.name for it in model.program.inputs}
     return set(OutputFormula(model, name).inputs.values())
 
 

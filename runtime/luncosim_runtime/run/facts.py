@@ -176,6 +176,14 @@ class AssemblyFacts(SceneFacts):
     def delays(self, slots: Collection[int]) -> Mapping[int, Delay]:
         return self._skews.delays(slots) if len(slots) > 1 else {}
 
+    def added(self, delay: Delay, ticks: Sequence[int]) -> list[float]:
+        found = [0.0] * len(ticks)
+        for source, weight in sum_at(self.graph.sums, delay.slot).weights.items():
+            if given := self.observed.given(source):
+                period = max(delay.periods[0], self.graph.period(source))
+                found = [by + weight * given.get((period, tick), 0.0) for by, tick in zip(found, ticks, strict=True)]
+        return found
+
     def made_of(self, slot: int) -> Sum:
         return self.graph.made_of(slot)
 

@@ -1,6 +1,6 @@
 """What a run has shown so far, beyond the ports that its cases measure. The simulation fills it in."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
 
@@ -52,6 +52,7 @@ class Observed:
         self.missed_starts: Callable[[float], Sequence[tuple[str, Named]]] = lambda _time: ()
         self.responses: Callable[[], dict[str, Response]] = dict  # by path
         self.swing: Callable[[int], float] = lambda _input: 0.0
+        self.given: Callable[[int], Mapping[tuple[int, int], float]] = lambda _source: {}
         self.broken: list[Notice] = []  # the warning-level asserts
         mechanics = assembly.mission.mechanics
         self.tractions: list[Traction | Headway] = [Traction(assembly, it) for it in mechanics.vehicles if it.wheels]

@@ -114,7 +114,7 @@ class Simulation:
         followed = watched | self.uncarried.slots
         self._curves = CurveBuilder(table, followed, facts.graph.continuous, clock.tick_s, smooth)
         readings = list(pulse_routes(facts.graph)) if setup.launch.refinement > 1 else []
-        self._pulses = MissedPulses(table, readings) if readings else None
+        self._pulses = MissedPulses(table, readings, facts.sources_of(setup.monitors.slots)) if readings else None
         self._jumps = facts.note_jumps() if setup.launch.refinement > 1 else None
         judged = facts.sources_of((*followed, *triggers))
         sources = judged.union(it.source for it in readings if not it.is_speed)
@@ -130,6 +130,7 @@ class Simulation:
         observed.missed_starts = lambda time: [missed for it in equations for missed in it.missed_starts(time)]
         observed.responses = lambda: {path: own for it in equations for path, own in it.responses().items()}
         observed.swing = self._pulses.swing if self._pulses else observed.swing
+        observed.given = self._pulses.given if self._pulses else observed.given
         self.physics = self.world.physics
         observed.blocked_rays = self.physics.blocked_rays if self.physics else None
         observed.peak_loads = self.physics.peak_loads if self.physics else dict

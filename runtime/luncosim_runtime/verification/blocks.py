@@ -16,7 +16,7 @@ from luncosim_runtime.cosim.clock import SHARP, instants
 from luncosim_runtime.cosim.rows import Ticks, ticks_around
 from luncosim_runtime.cosim.traces import Curves
 from luncosim_runtime.verification.causes import Causes, Occurrence
-from luncosim_runtime.verification.delays import Delay
+from luncosim_runtime.verification.delays import Delay, DelayLine
 from luncosim_runtime.verification.facts import SceneFacts
 from luncosim_runtime.verification.measures import EventName, Window
 from luncosim_runtime.verification.strides import pieces
@@ -72,7 +72,8 @@ class Blocks:
         blank = [slot for slot in slots - causes.slots if facts.port(slot).starts_blank]
         self.lag = math.ceil(max(causes.reach, ahead, bool(blank)))  # how far rows are held back
         continuous = {slot: facts.port(slot).continuous for slot in sorted(self.slots)}
-        self._timeline = Timeline(continuous, blank, self.lag, delays, is_log=facts.is_log)
+        lines = [DelayLine(it, facts.added) for it in delays]
+        self._timeline = Timeline(continuous, blank, self.lag, lines, is_log=facts.is_log)
         self._end = math.inf if until is None else in_ticks(until, tick_s)
         self._before_end = float(np.ceil(self._end)) - 1
         edges = [edge for window in windows for edge in (window.start, window.stop)]

@@ -4,6 +4,7 @@ A model reads a step after the sample, and the next model a period later. That s
 design's. Times are in ticks.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -43,20 +44,22 @@ class Delay(NamedTuple):
 class DelayLine:
     SAVED = ("_samples", "_points", "_last")
 
-    def __init__(self, delay: Delay) -> None:
-        self._delay = delay
+    def __init__(self, delay: Delay, added: Callable[[Delay, list[int]], list[float]]) -> None:
+        self.delay, self._added = delay, added
         self._samples = self._points = _NO_POINTS
         self._last = _NO_POINTS  # the anchor's latest sample
 
     def extend(self, samples: Curve, points: Curve | None, anchor: Curve, anchor_points: Curve | None) -> Curve:
         """Up to the last of those samples. It has the anchor's points, so the two agree on the lines between them."""
-        delay, since, until = self._delay, max(self._last.ticks, default=-1.0), samples.ticks[-1]
+        delay, since, until = self.delay, max(self._last.ticks, default=-1.0), samples.ticks[-1]
         self._samples, self._points = _joined(self._samples, samples), _joined(self._points, points or _NO_POINTS)
         published, path = merged(self._points, self._samples), merged(self._samples, self._points)
         shown = merged(_joined(self._last, anchor), anchor_points)
         arrivals = delay.shown_from(self._samples.ticks)  # which may lie inside a stride
         ticks = np.union1d(shown.ticks, np.clip(np.concatenate((arrivals, arrivals + 1)), shown.ticks[0], until))
-        values = np.interp(delay.read_at(ticks), published.ticks, published.values, left=delay.start)
+        read = delay.read_at(ticks)
+        values = np.interp(read, published.ticks, published.values, left=delay.start)
+        values += self._added(delay, read.astype(int).tolist())
         line = self._with_jumps(Curve(ticks, values), np.interp(ticks, shown.ticks, shown.values))
         line = merged(line, self._missed(path, since, until))
         self._last = Curve(anchor.ticks[-1:], anchor.values[-1:])
@@ -67,14 +70,14 @@ class DelayLine:
     def _with_jumps(self, line: Curve, anchor: Floats) -> Curve:
         """A change jumps, unless the anchor is drawn as a line through that tick."""
         before, after = line.values[:-1], line.values[1:]
-        is_mode = self._delay.may_be_mode & (before % 1 == 0) & (after % 1 == 0)
+        is_mode = self.delay.may_be_mode & (before % 1 == 0) & (after % 1 == 0)
         is_open = (line.ticks[:-1] % 1 == 0) & (np.diff(line.ticks) > SHARP) & (np.diff(line.ticks) <= 1)
         jumps = is_open & (before != after) & (is_mode | (np.diff(anchor) == 0))
         return merged(line, Curve(once_begun(line.ticks[:-1][jumps]), after[jumps]))
 
     def _missed(self, path: Curve, since: float, until: float) -> Curve:
         """A pulse between two readings, which no model had. It still counts."""
-        period, lag = self._delay.periods[-1], sum(self._delay.periods)
+        period, lag = self.delay.periods[-1], sum(self.delay.periods)
         readings = np.floor(path.ticks / period) * period
         ends = np.interp([readings, readings + period], path.ticks, path.values)
         slack = _ROUNDING * np.abs(path.values)

@@ -290,6 +290,10 @@ class SceneFacts:
         """Of ports that are set against each other: how to read those that a step reaches before the others."""
         return {}
 
+    def added(self, delay: Delay, ticks: Sequence[int]) -> list[float]:
+        """To its samples of those ticks, as a finer run gave them to the first model on the way."""
+        return [0.0] * len(ticks)
+
     def is_parameter(self, name: str) -> bool:
         """Whether a name that is no port's is that of a model's parameter."""
         return False

@@ -339,7 +339,11 @@ class Misreadings:
             assert like
             probes[it.key] = make_probe(it, types[like.measure.key], self._ports, like.tick_s)
         series = series_of(probes.values())
-        return _Retaken({it.key for it in measures}, list(series.values()), ClauseWatch(clause, guards, probes, series, self._ports.facts))
+        return _Retaken(
+            {it.key for it in measures},
+            list(series.values()),
+            ClauseWatch(clause, guards, probes, series, self._ports.facts),
+        )
 
     def _hidden_violation(self, watch: ClauseWatch) -> str:
         if not (again := self._throughout.get(watch)) or (verdict := again.watch.verdict(True)).status != "fail":

@@ -46,7 +46,13 @@ class Timeline:
     SAVED = ("_blank", "_ticks", "_columns", "_lines")
 
     def __init__(
-        self, continuous: Mapping[int, bool], blank: Iterable[int] = (), lag: int = 0, delays: Sequence[Delay] = (), *, is_log: bool = False
+        self,
+        continuous: Mapping[int, bool],
+        blank: Iterable[int] = (),
+        lag: int = 0,
+        lines: Sequence[DelayLine] = (),
+        *,
+        is_log: bool = False,
     ) -> None:
         """For each slot, whether it moves between its points. The `blank` ones start as the first tick finds them.
 
@@ -55,8 +61,8 @@ class Timeline:
         self._lag = lag
         self._is_log = is_log
         self._blank = list(blank)
-        self._delays, self._lines = delays, [DelayLine(it) for it in delays]
-        self._continuous: dict[int | Delay, bool] = dict([*continuous.items(), *((it, True) for it in delays)])
+        self._lines = list(lines)
+        self._continuous: dict[int | Delay, bool] = dict([*continuous.items(), *((it.delay, True) for it in lines)])
         self._ticks: Floats = np.zeros(0)
         self._columns = dict.fromkeys(self._continuous, self._ticks)
 
@@ -65,7 +71,7 @@ class Timeline:
         sampled = np.concatenate((self._ticks[-1:], whole))
         samples = {slot: rows[:, slot] for slot in self._columns if isinstance(slot, int)}
         paths: dict[int | Delay, Curve] = {slot: curves[slot] for slot in samples if slot in curves}
-        for delay, line in zip(self._delays, self._lines, strict=True):
+        for delay, line in ((it.delay, it) for it in self._lines):
             own, anchor = (Curve(whole, samples[it]) for it in (delay.slot, delay.anchor))
             paths[delay] = line.extend(own, paths.get(delay.slot), anchor, paths.get(delay.anchor))
         points = [it.ticks for it in paths.values()]
