@@ -176,6 +176,9 @@ class AssemblyFacts(SceneFacts):
     def delays(self, slots: Collection[int]) -> Mapping[int, Delay]:
         return self._skews.delays(slots) if len(slots) > 1 else {}
 
+    def skew(self, slots: Collection[int]) -> tuple[int, str]:
+        return self._skews.left(slots)
+
     def added(self, delay: Delay, ticks: Sequence[int]) -> list[float]:
         found = [0.0] * len(ticks)
         for source, weight in sum_at(self.graph.sums, delay.slot).weights.items():
@@ -372,6 +375,10 @@ class AssemblyFacts(SceneFacts):
         for target, name in variables_by_attribute(placed.model).items() if idle else ():
             if name in idle and not is_read(self._assembly, target, self._measured):
                 yield idle[name]
+
+    @property
+    def is_finer(self) -> bool:
+        return self._resolution is not None
 
     def glitch(self, slots: Iterable[int], tick: float) -> str:
         return self._resolution.glitch(slots, tick) if self._resolution else ""

@@ -1,7 +1,7 @@
 """By how many models a step reaches one port later than another."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from functools import cache
 
 from luncosim_runtime.cosim.wires import sum_at
@@ -34,15 +34,21 @@ class Skews:
                 found[slot] = Delay(slot, anchor, periods, self._start(slot), may_be_mode)
         return found
 
-    def unmatched(self, slots: Collection[int]) -> Iterator[tuple[int, int]]:
-        """The pairs that a step reaches at different times, and that no one delay brings together."""
-        for slot, other in ((it, each) for it in sorted(slots) for each in sorted(slots) if it < each):
-            gaps, back = self._gaps(slot, other), self._gaps(other, slot)
-            if gaps and back and not any(len(it) == 1 and None not in it for it in (gaps, back)):
-                yield slot, other
-
-    def longest(self, slots: Iterable[int]) -> int:
-        return max((sum(way) for slot in slots for ways in self._ways(slot).values() for way in ways), default=0)
+    def left(self, slots: Collection[int]) -> tuple[int, str]:
+        """For how many ticks a step may have come by one way and not by another, in spite of `delays`, and where."""
+        graph, delays, found = self._graph, self.delays(slots), defaultdict[int, set[_Periods]](set)
+        for slot in filter(self._can_wait, slots):
+            wait = delays[slot].periods if slot in delays else ()
+            for cause, ways in self._ways(slot).items():
+                if isinstance(cause, int) and cause not in graph.smooth and self._can_wait(cause):
+                    found[cause].update((*way, *wait) for way in ways)
+        for cause, ways in sorted(found.items()):
+            if len(ways) > 1:
+                # A step may have to wait a period for a slow model to read it.
+                ticks = max(sum(way) + max(way, default=1) - 1 for way in ways) - min(sum(way[:-1]) for way in ways)
+                name = graph.assembly.ports[cause].info.name
+                return ticks, f"a step of {name} has come by one way and not yet by another"
+        return 0, ""
 
     def _gaps(self, slot: int, later: int) -> set[_Periods | None]:
         """For each pair of ways from a common cause, the models that only the second has. None if it is no longer."""

@@ -123,6 +123,8 @@ class ClauseTally(Struct, frozen=True):
     applied: bool = False  # its conditions were true at a row that held
     exercised: int = 0  # for how long, in the unit of the rows' lengths
     is_lost: bool = False  # its course between two rows could not be followed
+    broken: int = 0  # for how long it was violated
+    breaks: int = 0  # and how many times
 
     def __add__(self, later: ClauseTally) -> ClauseTally:
         violations = [tick for tick in (self.first_violation, later.first_violation) if tick is not None]
@@ -138,6 +140,8 @@ class ClauseTally(Struct, frozen=True):
             self.applied or later.applied,
             self.exercised + later.exercised,
             self.is_lost or later.is_lost,
+            self.broken + later.broken,
+            self.breaks + later.breaks,
         )
 
 
@@ -168,7 +172,10 @@ def judge(
     first = float(ticks[violated].min()) if any_violated else None
     applied = reduce(np.logical_and, (spans.truth(term, columns).true for term in clause.conditions), held)
     found = bool(held.any()), bool((assumed.false & sure).any()), any_undecided, undefined, first, worst, blurred
-    return ClauseTally(*found, bool(applied.any()), int(lengths[applied].sum()))
+    tally = ClauseTally(*found, bool(applied.any()), int(lengths[applied].sum()))
+    if not any_violated:
+        return tally
+    return replace(tally, broken=int(lengths[violated].sum()), breaks=int((violated[1:] & ~violated[:-1]).sum()))
 
 
 def _worst(compared: list[tuple[Term, Comparison]], rows: Values, violated: bool, ticks: Values) -> Worst | None:

@@ -290,6 +290,14 @@ class SceneFacts:
         """Of ports that are set against each other: how to read those that a step reaches before the others."""
         return {}
 
+    def skew(self, slots: Collection[int]) -> tuple[int, str]:
+        """For how long those ports may show a step in part, even with their `delays`, and why."""
+        return 0, ""
+
+    @property
+    def is_finer(self) -> bool:
+        return False
+
     def added(self, delay: Delay, ticks: Sequence[int]) -> list[float]:
         """To its samples of those ticks, as a finer run gave them to the first model on the way."""
         return [0.0] * len(ticks)

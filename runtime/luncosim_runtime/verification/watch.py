@@ -81,6 +81,13 @@ class ClauseWatch:
     def probes_in_step(self) -> Sequence[MeasureProbe]:
         return self._read if self._own else ()
 
+    @property
+    def violation_lasts(self) -> float:
+        """In ticks and on average, for a clause on ports at every moment."""
+        tally = self._tally
+        is_broken = self._signals and tally.first_violation is not None
+        return tally.broken / PARTS / max(tally.breaks, 1) if is_broken else math.inf
+
     def key(self) -> object:
         """Equal for two watches that judge the same thing."""
         clauses = (self.clause, *self.guards)
