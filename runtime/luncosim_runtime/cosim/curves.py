@@ -19,7 +19,7 @@ _ROOM_BITS = 2**10  # between a period's start and its first point, for the poin
 
 def once_begun(starts: Values) -> Values:
     """The first point of each period that starts then."""
-    return starts + _ROOM_BITS * np.spacing(starts + 1)
+    return np.asarray(starts + _ROOM_BITS * np.spacing(starts + 1))
 
 
 def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:

@@ -29,9 +29,7 @@ class Skews:
             gaps = ((self._gaps(slot, it), it) for it in sorted(slots) if it != slot)
             if leads := [(periods, it) for each, it in gaps if len(each) == 1 for periods in each if periods]:
                 periods, anchor = max(leads, key=lambda it: sum(it[0]))
-                is_plain = self._graph.assembly.ports[slot].info.unit in ("", "1")
-                may_be_mode = is_plain and self._graph.hiding_jumps.isdisjoint(self._graph.sources_of([anchor]))
-                found[slot] = Delay(slot, anchor, periods, self._start(slot), may_be_mode)
+                found[slot] = Delay(slot, anchor, periods, self._start(slot), self._only_jumps(slot, anchor))
         return found
 
     def left(self, slots: Collection[int]) -> tuple[int, str]:
@@ -95,6 +93,12 @@ class Skews:
         """A body's motion takes no steps, and is read at the moment of an impact."""
         graph = self._graph
         return all(graph.is_boolean(it) for it in graph.sources_of([slot]) & graph.of_bodies)
+
+    def _only_jumps(self, slot: int, anchor: int) -> bool:
+        """A flag does, and a held port that the anchor is not computed from."""
+        graph, sources = self._graph, self._graph.sources_of([slot])
+        is_apart = sources.isdisjoint(self._ways(anchor)) and graph.continuous.isdisjoint(sources)
+        return (is_apart or graph.is_boolean(slot)) and graph.hiding_jumps.isdisjoint(graph.sources_of([anchor]))
 
     def _start(self, slot: int) -> float | None:
         made, ports = sum_at(self._graph.sums, slot), self._graph.assembly.ports

@@ -22,6 +22,7 @@ class Blips:
         self._skews = {it: facts.skew({it}) for probe in probes for it in self._flags(probe)}
         self._rose: dict[int, float] = {}  # when each flag that is up rose
         self._briefest = {slot: math.inf for slot, (ticks, _) in self._skews.items() if ticks}
+        self.slots = set(self._briefest)
 
     def feed(self, block: Block) -> None:
         for slot in self._briefest:

@@ -25,7 +25,7 @@ class Delay(NamedTuple):
     anchor: int  # the port that it is set against
     periods: tuple[int, ...]  # of the models by which the anchor is behind it, in order
     start: float | None = None  # before a command at tick 0
-    may_be_mode: bool = False  # it passes through nothing between two whole numbers
+    only_jumps: bool = False  # even where the anchor is drawn as a line
 
     def read_at(self, ticks: Floats) -> Floats:
         """The tick of the sample that the anchor shows at each of those times."""
@@ -70,9 +70,8 @@ class DelayLine:
     def _with_jumps(self, line: Curve, anchor: Floats) -> Curve:
         """A change jumps, unless the anchor is drawn as a line through that tick."""
         before, after = line.values[:-1], line.values[1:]
-        is_mode = self.delay.may_be_mode & (before % 1 == 0) & (after % 1 == 0)
         is_open = (line.ticks[:-1] % 1 == 0) & (np.diff(line.ticks) > SHARP) & (np.diff(line.ticks) <= 1)
-        jumps = is_open & (before != after) & (is_mode | (np.diff(anchor) == 0))
+        jumps = is_open & (before != after) & (self.delay.only_jumps | (np.diff(anchor) == 0))
         return merged(line, Curve(once_begun(line.ticks[:-1][jumps]), after[jumps]))
 
     def _missed(self, path: Curve, since: float, until: float) -> Curve:

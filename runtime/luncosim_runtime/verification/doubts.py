@@ -36,7 +36,7 @@ _MOST_LEVELS = 8  # a trigger that takes more values is a quantity, and may well
 
 class Doubts:
     SAVED = (
-        "_blips",
+        "blips",
         *("&events", "_unraised", "_awaited", "_completed_at", "first_completed_at", "_at_start", "_moved_at"),
         *("_resting", "_unarmed", "_came", "_levels", "misreadings"),
     )
@@ -73,7 +73,7 @@ class Doubts:
         self.cut: dict[ClauseWatch, str] = {}  # those that hold only in the part of a log that the case reads
         self._forbidden: set[str] = set()  # the events, and after a dot the flags, that a clause asks not to come
         self.foregone = Foregone(ports.facts, self._triggers, case.until)
-        self._blips = Blips(ports.facts, probes.values())
+        self.blips = Blips(ports.facts, probes.values())
         self.misreadings = Misreadings(case, ports, probes, series)
 
     def follow(self, watches: Sequence[ClauseWatch]) -> None:
@@ -102,7 +102,7 @@ class Doubts:
         for slot, levels in self._levels.items():
             if len(levels) <= _MOST_LEVELS:
                 levels.update(np.unique(block.stretch.columns[slot])[: _MOST_LEVELS + 1].tolist())
-        self._blips.feed(block)
+        self.blips.feed(block)
         self.misreadings.feed(block)
 
     def completed(self, verdict: Verdict, complete: bool) -> Verdict:
@@ -134,7 +134,7 @@ class Doubts:
         if (
             complete
             and verdict.status in ("pass", "fail")
-            and (why := self._ports.glitch(watch.probes, verdict) or self._blips.doubt(watch))
+            and (why := self._ports.glitch(watch.probes, verdict) or self.blips.doubt(watch))
         ):
             return replace(verdict, status="inconclusive", reason=why)
         if complete and verdict.status == "fail" and (why := self._spun(watch.probes, verdict, end)):

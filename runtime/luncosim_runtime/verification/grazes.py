@@ -36,7 +36,9 @@ class Threshold:
         places = {slot: np.append(it, np.full(len(_WIDTHS), middle[slot])) for slot, it in line.items()}
         bows = high - np.maximum(before, after)
         room = {slot: np.append(np.full(len(_SHARES), bows[slot]), half[slot] * _WIDTHS) for slot in self._slots}
-        stretch, count = Stretch(np.zeros(len(_SHARES) + len(_WIDTHS)), places), len(_SHARES)
+        delayed = {it: places[it.slot] for probe in self._probes.values() for it in probe.delays if it.slot in places}
+        stretch = Stretch(np.zeros(len(_SHARES) + len(_WIDTHS)), dict([*places.items(), *delayed.items()]))
+        count = len(_SHARES)
         with np.errstate(all="ignore"):
             columns = {key: _span(it, stretch, room) for key, it in self._probes.items()}
             true, false = (np.broadcast_to(it, stretch.ticks.shape) for it in spans.truth(self._term, columns))

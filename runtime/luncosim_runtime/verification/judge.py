@@ -107,7 +107,7 @@ class CaseJudge:
         for requirement, checks in self.checks.items():
             checks += (_Check(Verdict("inconclusive", it)) for it in self._apart_from_run(requirement, unread))
         again = self.doubts.misreadings.probes
-        slots = {slot for probe in (*self.probes.values(), *again) for slot in probe.slots}
+        slots = {slot for probe in (*self.probes.values(), *again) for slot in probe.slots} | self.doubts.blips.slots
         events = list(dict.fromkeys((*self.doubts.events, *(name for it in again for name in it.measure.events))))
         windows = list(dict.fromkeys((*self._series, *(it.measure.window for it in again))))
         causes = Causes(events, ports.facts, tick_s, impacts_on(self.probes.values()))

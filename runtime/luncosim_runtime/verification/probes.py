@@ -151,9 +151,10 @@ class MeasureProbe(Struct, frozen=True, eq=False):
 
     @property
     def delays(self) -> list[Delay]:
-        own = (*self.columns, *self.minus, *filter(None, [self.gate]))
-        parts = self.gate.parts if self.gate else ()
-        return [*(it.delay for it in own if it.delay), *(it for part in parts for it in part.delays)]
+        found = [it.delay for it in (*self.columns, *self.minus)]
+        if self.gate:
+            found += [self.gate.delay, *(it for part in self.gate.parts for it in part.delays)]
+        return [it for it in found if it]
 
     @property
     def unusable(self) -> str:
