@@ -253,7 +253,7 @@ CHAIN = "".join(
 @pytest.mark.parametrize(
     ("start", "width", "measure", "limit", "status"),
     [
-        (100, 1, "port: /D.y, while: /A.on", 10, "inconclusive"),
+        (100, 1, "port: /D.y, while: /A.on", 10, "fail"),
         (100, 1, "port: /D.y, take: mean, from: 100, to: 101", 10, "inconclusive"),
         (1999, 5, "port: /D.y", 10, "inconclusive"),
         (100, 1, "port: /D.y", 100, "pass"),
@@ -364,9 +364,10 @@ def test_a_radio_is_judged_between_its_checks_and_only_where_it_speaks(tmp_path,
     assert verified(judged_twin(tmp_path, scene, {}, f"s.x <= {limit}", measure, 4.9)).status == status
 
 
-@pytest.mark.parametrize("window", ["from: trip", "while: /A.on"])
-@pytest.mark.parametrize(("limit", "status"), [(50, "inconclusive"), (90, "pass")])
-def test_a_first_value_that_is_still_on_its_way_through_models_is_no_pass(tmp_path, window, limit, status):
+@pytest.mark.parametrize(("window", "below"), [("from: trip", "inconclusive"), ("while: /A.on", "fail")])
+@pytest.mark.parametrize("limit", [50, 90])
+def test_a_first_value_that_is_still_on_its_way_through_models_is_no_pass(tmp_path, window, limit, below):
+    status = "pass" if limit == 90 else below
     scene = pulse(1, "double inputs:width = 20") + CHAIN + event("trip", "/A.outputs:on")
     twin = judged_twin(tmp_path, scene, MODELS | COPY, f"s.x <= {limit} [W]", f"port: /D.y, take: first, {window}", 30)
     assert ran(twin).status == status
