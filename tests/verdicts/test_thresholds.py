@@ -82,8 +82,8 @@ def test_an_edge_that_both_runs_would_meet_late_is_met_early_in_one(tmp_path, tw
 @pytest.mark.parametrize(
     ("measure", "constraint", "expected"),
     [
-        ("port: /A.y, minus: /G.y, take: max", "s.x >= 4", "inconclusive"),  # truly 0
-        ("port: /A.y, minus: /G.y, take: max", "s.x <= 4", "inconclusive"),
+        ("port: /A.y, minus: /G.y, take: max", "s.x >= 4", "fail"),  # truly 0
+        ("port: /A.y, minus: /G.y, take: max", "s.x <= 4", "pass"),
         ("port: /A.y, minus: /G.y, take: max", "s.x <= 20", "pass"),
         ("port: /G.y, take: max", "s.x >= 4", "pass"),
         ("port: [/A.y, /G.y], take: max", "s.x >= 6", "pass"),
