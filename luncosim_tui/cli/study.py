@@ -1,5 +1,6 @@
 """The `study` command."""
 
+import math
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from luncosim_core.diagnostics import InputError, Location, error
+from luncosim_core.diagnostics import Diagnostic, InputError, Location, error
 from luncosim_core.launch import Launch
 from luncosim_core.registry import start_run
 from luncosim_core.studies import StudyReport, Trial
@@ -66,6 +67,7 @@ def _see_through(
     running.wait(0)
     report = running.latest()
     keep_rates(prepared, sources, running.outside(), report)
+    report = replace(report, diagnostics=[*report.diagnostics, *_too_few_runs(report, options.fail_under)])
     output.reply(report, summary(report))
     sys.stdout.flush()
     output.diagnostics(report.diagnostics)
@@ -177,6 +179,17 @@ def _repeat(prepared: Study, trial: Trial, options: Namespace, output: Output) -
     return exit_code(outcome, "fail", "error")
 
 
+def _too_few_runs(report: StudyReport, fail_under: float | None) -> list[Diagnostic]:
+    """A sample shows a rate only if that rate would let one of its runs fail. 100% asks only that none does."""
+    if fail_under is None or fail_under >= 100 or report.status != "finished":
+        return []
+    needed = math.ceil(100 / (100 - fail_under) - 1e-6)
+    if not (short := [it.runs for it in report.requirements if it.interval and it.runs < needed]):
+        return []
+    what = f"a pass rate of {fail_under:g}% takes at least {needed} runs to show, and the study drew {min(short)}"
+    return [error("too-few-runs", f"{what}; raise `runs`, or lower --fail-under", Location(report.file))]
+
+
 def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timing: bool) -> int:
     if report.status != "finished":
         return _INTERRUPTED
@@ -188,7 +201,7 @@ def _exit_code(report: StudyReport, fail_under: float | None, *, asked_for_timin
         return 1
     if report.search and not any(probe.status == "pass" for probe in report.search.probes):
         return 1
-    if any(it.code in ("no-effect", "too-late") for it in report.diagnostics):
+    if any(it.code in ("no-effect", "too-late", "too-few-runs") for it in report.diagnostics):
         return 1
     if fail_under is None:  # the runs have the scene's own values, which a fit is there to correct
         return int(not report.fit and any(it.passes < it.runs for it in report.requirements))

@@ -440,3 +440,11 @@ def test_a_run_that_its_fault_never_reached_is_pointed_out(write):
     said, blinded = finished(study, partial(Here, study.job))[0].diagnostics
     assert "never began in 1 of the runs, first in run 2" in said.message
     assert "hides the real value" in blinded.message
+
+
+@pytest.mark.parametrize(("runs", "codes"), [(1, [1, 1, 0]), (10, [0, 1, 0])])
+def test_a_threshold_takes_enough_draws_to_show(capsys, write, runs, codes):
+    file = write(f"runs: {runs}\nvary:\n  {B}: {{uniform: [0.5, 1]}}")
+    found = [command(capsys, "study", file, "--jobs", 1, "--fail-under", share) for share in (90, 99, 100)]
+    assert [code for code, _ in found] == codes
+    assert "takes at least 100 runs" in found[1][1]["diagnostics"][-1]["message"]

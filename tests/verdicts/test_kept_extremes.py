@@ -124,3 +124,41 @@ def test_a_step_that_is_yet_to_come_counts_if_it_could_matter(tmp_path, step, wh
     files = plate("A", "280 + f + min(time, 0.5)") | {"p.rhai": f"fn task(me) {{ seq([wait(5), once(|me| {step})]) }}"}
     files["B.mo"] = "model B input Real g = 0; output Real w = g; end B;"
     says(ran(judged_twin(tmp_path, scene, files, "s.x <= 297 [K]", "port: /A.T", 2)), why)
+
+
+ELSE_IF = "if x < this.lo {{ this.lo = x; }} else if x > this.{} {{ this.hi = x; }}".format
+ARMED = "if elapsed_seconds() > 1.8 { this.hi = max(this.hi, x); }"
+
+
+@pytest.mark.parametrize(
+    ("course", "update", "limit", "why"),
+    [
+        (HUMP, ELSE_IF("lo"), 291, LAST),
+        (HUMP + " - 0.2 * time", ELSE_IF("lo"), 291, LAST),
+        (HUMP, ELSE_IF("hi"), 305, ""),
+        (HUMP, ARMED, 291, ""),
+    ],
+)
+def test_a_peak_behind_an_else_keeps_the_worst(tmp_path, course, update, limit, why):
+    script = f"""fn on_start(me) {{ this.hi = 0.0; this.lo = 1000.0; }} fn on_tick(me) {{ let x = {READ}; {update} }}
+      fn task(me) {{ seq([wait(2.0), once(|me| CHECK(t_max(this.hi, {limit}.0, "a"))END)]) }}"""
+    says(scripted(tmp_path, plate("A", course), script), why)
+
+
+@pytest.mark.parametrize(
+    ("test", "why"),
+    [
+        ("this.hot - this.cool <= 0.7", "a negative time"),
+        ("this.span < 0.7", "a negative time"),
+        ("this.cool - this.hot <= 0.7", ""),
+        ("this.hot - this.cool < 0.0 && this.hot > 0.2", ""),
+        ("abs(this.hot - this.cool) <= 0.7", ""),
+    ],
+)
+def test_a_deadline_is_not_met_by_a_negative_time(tmp_path, test, why):
+    script = f"""fn on_start(me) {{ this.hot = 0.0; this.cool = 0.0; this.span = 0.0; }}
+      fn on_tick(me) {{ if this.hot == 0.0 && {READ} > 295.0 {{ this.hot = elapsed_seconds(); }} }}
+      fn task(me) {{ seq([wait(1.0),
+        once(|me| {{ this.cool = elapsed_seconds(); this.span = this.hot - elapsed_seconds(); }}),
+        wait(0.2), once(|me| {{ print(this.span + this.cool); CHECK(t_true({test}, "a"))END }})]) }}"""
+    says(scripted(tmp_path, plate("A", HUMP), script), why)

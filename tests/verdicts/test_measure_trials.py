@@ -151,3 +151,82 @@ def test_a_condition_beyond_a_declared_range_cannot_hold(capsys, tmp_path):
         row("its trigger at or below 0.4", more=event("/Box.outputs:fill", "float lunco:factor:trigger = 0.4")),
         row("it listens for alarm0", 'fn on_event(me, e) { if e.name == "alarm0" { ALARM } }'),
     )
+
+
+WAVY = """model Box
+  parameter Real top(unit="K") = 290, due(unit="s") = 0.05; input Real q(unit="W") = 0;
+  output Real T(unit="K"); output Boolean hot = T > top; Real x(start=0, fixed=true);
+  output Boolean trip(start=false, fixed=true), cleared(start=false, fixed=true), timed(start=false, fixed=true);
+  output Boolean kept(start=false, fixed=true), peaked = peak > 290;
+  output Integer one(start=0, fixed=true), behind(start=0, fixed=true), every(start=0, fixed=true);
+  output Real bit = if hot then 1 else 0, P(unit="W") = if hot then 1 else 0;
+  discrete Real peak(unit="K", start=0, fixed=true);
+equation
+  der(x) = 1 + 0.001 * q; T = 280 + 20 * max(0, sin(10 * x));
+  when hot then trip = true; one = 1; every = pre(every) + 1; end when;
+  when hot then cleared = true; elsewhen T < 285 then cleared = false; end when;
+  when trip then behind = pre(behind) + 1; end when;
+  when time > due then timed = true; end when;
+  when sample(0, 0.05) then peak = max(pre(peak), T); end when;
+  kept = pre(kept) or hot;
+end Box;
+"""
+
+
+def test_a_count_must_be_able_to_pass_one(capsys, tmp_path):
+    (tmp_path / "Tally.mo").write_text(
+        "model Tally input Boolean u; output Integer n(start=0, fixed=true);"
+        " equation when u then n = pre(n) + 1; end when; end Tally;"
+    )
+
+    def tally(port):
+        return program("N#", "Tally.mo", f"bool inputs:u.connect = </Box.outputs:{port}>")
+
+    latch, flag = 'if $T > 290.0 { set(me, "flag#", 1.0); }', 'set(me, "flag#", if $T > 290.0 { 1.0 } else { 0.0 });'
+    counter = 'if $T > 290.0 && !this.up { this.n += 1; this.up = true; } CLEAR set(me, "flag#", this.n);'
+    check(
+        capsys,
+        tmp_path,
+        *(row("is a latch", "", "x <= 2", more=event(f"/Box.outputs:{it}")) for it in ("trip", "kept", "peaked")),
+        *(row("pass", "", "x <= 2", more=event(f"/Box.outputs:{it}")) for it in ("hot", "cleared", "timed")),
+        *(row("pass", "", it, more=event("/Box.outputs:trip")) for it in ("x <= 1", "x >= 1 and x <= 2")),
+        *(row("0 or 1 in any", "", "x <= 2", f"{{port: /Box.{it}}}") for it in ("one", "behind", "bit")),
+        row("0 or 1 in any", "", "x >= 0 and x < 3", "{port: /Box.one, take: last}"),
+        row("pass", "", "x <= 2", "{port: /Box.every}"),
+        row("pass", "", "x <= 1", "{port: /Box.behind}"),
+        row("pass", "", "x >= 1 and x <= 2", "{port: /Box.behind, take: last}"),
+        row("pass", "", "x <= 2 W", "{port: /Box.P}"),
+        row("0 or 1 in any", "", "x <= 2", "{port: /N#.n}", tally("trip")),
+        row("pass", "", "x <= 2", "{port: /N#.n}", tally("hot")),
+        row("at most once", on_tick(latch), "x <= 2", more=event("/P#.inputs:flag#")),
+        row("pass", on_tick(flag), "x <= 2", more=event("/P#.inputs:flag#")),
+        row("no higher than 1", on_tick(counter.replace("CLEAR", "")), "x <= 2", "{port: /P#.flag#}"),
+        row(
+            "pass",
+            on_tick(counter.replace("CLEAR", "if $T < 285.0 { this.up = false; }")),
+            "x <= 2",
+            "{port: /P#.flag#}",
+        ),
+        box=WAVY,
+        until=1,
+    )
+
+
+def test_a_poll_that_feeds_a_sensor_is_no_command(capsys, tmp_path):
+    (tmp_path / "Lag.mo").write_text(
+        'model Lag parameter Real tau(unit="s") = 0.02; input Real u(unit="K") = 280;'
+        ' output Real y(unit="K", start=280, fixed=true); output Boolean hot = y > 295;'
+        " equation tau * der(y) = u - y; end Lag;"
+    )
+    poll = 'fn task(me) { forever(seq([once(|m| set(find("/L#"), "u", $T)), wait(0.45)])) }'
+    lag = program("L#", "Lag.mo", "float inputs:u = 280")
+    check(
+        capsys,
+        tmp_path,
+        *(row("outside its samples", poll, "x <= 295 K", f"{{port: /L#.{it}}}", lag) for it in "uy"),
+        row("outside its samples", poll, more=lag + event("/L#.outputs:hot")),
+        row("pass", poll, "x <= 305 K", "{port: /L#.y}", lag),
+        row("pass", poll + " // sampled", "x <= 295 K", "{port: /L#.y}", lag),
+        box=WAVY,
+        until=1,
+    )

@@ -7,6 +7,7 @@
     translate/           the flat model -> a Program of CasADi functions
     program, model       what is cached, and what the scene loader sees of it
     ranges, intervals    what an output can be in any run; arithmetic on sets of numbers
+    recurrence           whether an output can come more than once
     stops                the numbers at which a state is halted or reset
     paths                which outputs a value can change, with the scene's other values
     acting               which parameters reach an equation, as a scene binds the model

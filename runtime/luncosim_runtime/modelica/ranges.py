@@ -28,6 +28,7 @@ _SCALINGS = (ca.OP_ADD, ca.OP_SUB, ca.OP_MUL, ca.OP_DIV, ca.OP_NEG, ca.OP_TWICE)
 
 _Node = tuple[int, tuple[int, ...]]  # an operation, and the earlier nodes that it takes
 _Case = Mapping[int, Interval]
+Held = tuple[Values, ...]  # what each `pre` can be
 
 
 class _Formulas:
@@ -40,6 +41,7 @@ class _Formulas:
         self.inputs, self.discretes, self.held, self.parameters = (
             {it.element_hash(): at for at, it in enumerate(each.nonzeros())} for each in arguments[1:5]
         )
+        self.initial = [it.element_hash() for it in arguments[5].nonzeros() if it.name() == "initial"]
         self.places = {it.name: at for at, it in enumerate(program.outputs)}
         self.names = {it.element_hash(): name for name, at in self.places.items() for it in [self.outputs[at]]}
         self.shaping = [it for it in program.declared if it.name in model.structural]
@@ -98,6 +100,14 @@ class OutputFormula:
     @property
     def tests_time(self) -> bool:
         return "clock" in self._known
+
+    @property
+    def follows_only_clock(self) -> bool:
+        formulas = self._formulas
+        planned = map(self._known.get, ("clock", formulas.time, *formulas.initial, *formulas.parameters))
+        still = {*planned, *self._numbers, *self._held, *(first for first, _ in self._held.values())}
+        needed = self._behind(self._root).union(*(self._behind(it) for _, it in self._held.values()))
+        return all(it in still for it in needed if self._nodes[it][0] == _LEAF)
 
     def uses(self, operations: set[int]) -> bool:
         """Whether its value is made with one of those. The rounding inside a `mod` does not count."""
@@ -171,6 +181,18 @@ class OutputFormula:
             self._ranges[asked] = self._settled(leaves, as_written)
             self._declared = {}
         return self._ranges[asked]
+
+    def first_held(self, given: Mapping[str, Values]) -> Held:
+        first = self._evaluate(self._numbers | {node: given[it] for node, it in self.inputs.items()}, {}, False)
+        assert first
+        return tuple(first[start] for start, _ in self._held.values())
+
+    def steps(self, given: Mapping[str, Values], held: Held) -> set[tuple[Values, Held]]:
+        """Each way that one step can go: the output, and what is held after it."""
+        self._work = 0
+        leaves = self._numbers | {node: given[it] for node, it in self.inputs.items()}
+        cases = self._cases(leaves | dict(zip(self._held, held, strict=True)), {}, False)
+        return {(it[self._root], tuple(it[following] for _, following in self._held.values())) for it in cases}
 
     def _settled(self, leaves: dict[int, Values], as_written: bool) -> Values:
         """Each `pre` begins with its start value, and gains what its definition can give until that is nothing new."""

@@ -17,6 +17,7 @@ _CLOCKS = ("elapsed_seconds", "sim_tick", "sim_secs", "timestamp")
 class Moment(NamedTuple):
     at: Location  # where it is noted
     is_end: bool  # of a span: it is set against another such property
+    starts: tuple[str, ...]  # those that are taken from it; "" if it is itself an earlier moment less something
 
 
 @lru_cache(maxsize=16)
@@ -34,8 +35,20 @@ def noted_moments(scripts: tuple[rhai.ParsedScript, ...]) -> dict[str, Moment]:
             is_tally = hook != "on_event" and _rests_on_itself(name, node, conditions)
             if not is_tally and _is_timed(node.value, timed):
                 found.setdefault(name, node.at)
-    ends = {name for _, node, *_ in every for pair in _differences(node) if pair <= found.keys() for name in pair}
-    return {name.removeprefix("this."): Moment(at, name in ends) for name, at in found.items()}
+    pairs = (pair for _, node, *_ in every for pair in _differences(node) if {*pair} <= found.keys())
+    spans = sorted({(end.removeprefix("this."), start.removeprefix("this.")) for end, start in pairs})
+    stores = (node for _, node, *_ in every if isinstance(node, nodes.Assign) and assigned(node) in found)
+    backwards = (it for it in stores if any(end in found for end, _ in _differences(it.value)))
+    own = {assigned(it).removeprefix("this.") for it in backwards}
+    places = {name.removeprefix("this."): at for name, at in found.items()}
+    return {
+        name: Moment(
+            at,
+            any(name in it for it in spans),
+            (*(start for end, start in spans if end == name), *[""] * (name in own)),
+        )
+        for name, at in places.items()
+    }
 
 
 def reads_clock(scripts: Sequence[rhai.ParsedScript]) -> bool:
@@ -58,9 +71,9 @@ def _rests_on_itself(name: str, store: nodes.Assign, conditions: Sequence[nodes.
     return bool(store.operator) or is_weighed or name in map(holder_of, walk(store.value))
 
 
-def _differences(node: nodes.Node) -> Iterator[set[str]]:
+def _differences(node: nodes.Node) -> Iterator[tuple[str, str]]:
     if isinstance(node, nodes.Operation):
         before = [node.first, *(it.operand for it in node.terms)]
         for one, term in zip(before, node.terms, strict=False):
             if term.operator == "-":
-                yield {holder_of(one), holder_of(term.operand)}
+                yield holder_of(one), holder_of(term.operand)

@@ -14,6 +14,7 @@ from luncosim_core.diagnostics import FaultError, Location
 from luncosim_core.readings import Event
 from luncosim_runtime.cosim.clock import Clock
 from luncosim_runtime.cosim.events import EventBus
+from luncosim_runtime.cosim.traces import ACTIVE
 from luncosim_runtime.policy.functions import REGISTRY
 from luncosim_runtime.policy.idle_checks import CHECKS
 from luncosim_runtime.policy.inspection import refuse_change
@@ -34,6 +35,7 @@ class Distortion:
     events: Callable[[Sequence[Event], int], Sequence[Event]] | None = None
     arrives: Callable[[tuple[str, str], int], float] | None = None
     starts: Mapping[str, Value] = field(default_factory=dict)  # properties, in place of what `on_start` gave them
+    pinned: Mapping[str, Value] = field(default_factory=dict)  # properties, as each later tick finds them
 
     def __or__(self, other: "Distortion") -> "Distortion":
         return Distortion({**self.readings, **other.readings}, self.events or other.events, self.arrives)
@@ -47,6 +49,7 @@ class Replayed:
     read: dict[Key, set[Use]] = field(default_factory=dict)
     raised: Counter[str] = field(default_factory=Counter)
     written: dict[Key, tuple[float, float]] = field(default_factory=dict)  # the least and the most that it set
+    rises: Counter[Key] = field(default_factory=Counter)  # how often it set a port from down to up
     left: dict[Key, float] = field(default_factory=dict)  # the last that it set
     began: dict[str, Value] = field(default_factory=dict)  # its properties after `on_start`
     held: Mapping[str, Value] = field(default_factory=dict)  # and at the end
@@ -135,6 +138,7 @@ class Replay:
                 [*(change(others, tick) if change else others), *world.bus.undelivered],
                 [],
             )
+            self._script.this.update(self._distortion.pinned if tick else {})
             try:
                 self._script.tick()
                 if stops and tick >= self._transcript.end:
@@ -192,6 +196,7 @@ class Replay:
         if name == "set" and type(value := arguments[-1]) in (bool, int, float):
             ends = *self._outcome.written.get(key, ()), float(value)
             self._outcome.written[key] = min(ends), max(ends)
+            self._outcome.rises[key] += self._outcome.left.get(key, 0.0) < ACTIVE <= value
             self._outcome.left[key] = float(value)
         if track := self._transcript.tracks.get((key, at)):
             answers = track.answers[max(0, bisect_right(track.ticks, tick) - 1)]

@@ -33,6 +33,7 @@ verdict      what its scripts have said of it; script_doubts and extremes say wh
 script_trials  whether a PASS could have been a FAIL, under script_distortions of its script_readings
 first_values  whether it rests on a first reading or an unset time; script_text holds a script against its requirement
 measure_trials  the same of a measured pass that rests on a script; stake_authors says on which
+counts          a count that a model keeps from passing 1
 polls           what a reading did between the samples of a script, for both kinds of trial
 declared_ranges  what a port can be by its declaration
 last_readings  a PASS that rests on the last of many readings

@@ -14,6 +14,7 @@ from luncosim_runtime.policy.conduct import Conduct
 from luncosim_runtime.policy.lateness import Lateness
 from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.run.copies import upstream
+from luncosim_runtime.run.counts import why_uncounted
 from luncosim_runtime.run.extremes import Extremes
 from luncosim_runtime.run.measure_trials import why_foregone
 from luncosim_runtime.run.overshoots import Overshoots
@@ -91,7 +92,7 @@ def with_script_details(
         speakers = (it for it in scripts if (it.path, channel) in spoke and it.world.is_finer)
         return next(filter(None, (tried(setup, it, channel) for it in speakers)), "")
 
-    at_stake = setup.monitors.stakes() if any(it.world.at_stake for it in scripts) else {}
+    at_stake, is_tried = setup.monitors.stakes(), any(it.world.at_stake for it in scripts)
     stakes = {(case, it.qualified_name, it.at.line): own for (case, it), own in at_stake.items()}
     foregone = why_foregone(setup, scripts)
 
@@ -99,7 +100,8 @@ def with_script_details(
         if it.result.status != "pass" or it.result.analysis:
             return it
         if it.result.case not in channels:
-            why = foregone(stakes.get((it.result.case, it.result.name, it.result.line), ()))
+            own = stakes.get((it.result.case, it.result.name, it.result.line), ())
+            why = (foregone(own) if is_tried else "") or why_uncounted(setup, own)
             return replace(it, detail=replace(it.detail, foregone=why))
         why = finding(channels[it.result.case])
         return replace(it, detail=replace(it.detail, clauses=margins, foregone=why))

@@ -1,4 +1,7 @@
-"""A PASS that rests on what a script began with: the first of its readings, or a time that it never noted."""
+"""A PASS that rests on what a script began with: the first of its readings, or a time that it never noted.
+
+Or on a time between two moments that is taken backwards.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -31,6 +34,22 @@ def unnoted(moments: Mapping[str, Moment], true: Replayed, tick_s: float, run: _
             early, *far = (run(Distortion(starts={name: it})).passes for it in times)
             if (early and not all(far)) or (moment.is_end and not early):
                 yield name
+
+
+def reversed_spans(
+    moments: Mapping[str, Moment], true: Replayed, tick_s: float, run: _Run
+) -> Iterator[tuple[str, float]]:
+    """Each time between two moments that came out negative, where the verdict has a deadline for it and no floor."""
+    for name, moment in moments.items():
+        for start in moment.starts:
+            end, since = true.held.get(name), true.held.get(start, 0)
+            if not (isinstance(end, int | float) and isinstance(since, int | float)):
+                continue
+            if end < since and end != true.began.get(name):
+                spans = (-_FAR, tick_s if type(end) is float else 1, _FAR)
+                outcomes = (run(Distortion(pinned={name: type(end)(since + it)})).passes for it in spans)
+                if next(outcomes) and next(outcomes) and not next(outcomes):
+                    yield f"this.{name}" + f" - this.{start}" * bool(start), end - since
 
 
 def untimed(absent: Iterable[Event], true: Replayed, tick_s: float, run: _Run) -> Iterator[tuple[str, Location]]:

@@ -9,7 +9,7 @@ from luncosim_runtime.policy.replay import Distortion, Replayed
 from luncosim_runtime.policy.transcript import Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 
-_FAR = 1e9
+_FAR, _HAIR = 1e9, 1e-6
 _SLACK = 2  # ticks, from one step of a task to the next
 _Run = Callable[[Distortion], Replayed]
 _Call = tuple[Key, Location]
@@ -27,6 +27,9 @@ def forgotten(
         """All are moved together, as a check may be of their difference."""
         return "FAIL" in run(Distortion({key: partial(_moved, polled, lasts, key, tick) for key, _ in polled})).said
 
+    def passes(key: Key, part: int, until: int, far: float, but: Mapping[int, float]) -> bool:
+        return run(Distortion({key: partial(_far_before, until, part, far, but)})).passes
+
     for (key, at), taken in polled.items():
         last = lasts[key, at]
         for part in range(len(floats_of(taken[last]))):
@@ -37,7 +40,12 @@ def forgotten(
                     continue
                 if _settles(list(values.values())) and breaks(min(values)):
                     continue
-                if run(Distortion({key: partial(_far_before, last, part, sign * _FAR)})).passes:
+                far, first = sign * _FAR, min(values)
+                # Behind `else if x > this.lo`, the last reading is stored only if an earlier one was lower.
+                best = sign * (min(sign * it for it in values.values()) - _HAIR)
+                if passes(key, part, last, far, {}) or (
+                    passes(key, part, last, far, {first: best}) and passes(key, part, first + 1, far, {})
+                ):
                     yield key, at, worst, values[worst]
 
 
@@ -97,7 +105,10 @@ def _moved(
     return polled[key, at].get(source, value) if tick == lasts.get((key, at)) else value
 
 
-def _far_before(last: int, part: int, far: float, value: Value, tick: int, _at: Location) -> Value:
+def _far_before(
+    last: int, part: int, far: float, but: Mapping[int, float], value: Value, tick: int, _at: Location
+) -> Value:
     if tick >= last:
         return value
+    far = but.get(tick, far)
     return [far if index == part else it for index, it in enumerate(value)] if type(value) is list else far

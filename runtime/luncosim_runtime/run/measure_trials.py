@@ -15,14 +15,25 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.tasks import DRIVING_TASKS
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.policy.usage import calls_any
+from luncosim_runtime.preflight.influence import changed_by
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import DROPPED
+from luncosim_runtime.run.counts import ONCE, is_count_ceiling
 from luncosim_runtime.run.declared_ranges import declared_range
 from luncosim_runtime.run.polls import Side, heeds_at_intervals, hidden_peaks, with_values
 from luncosim_runtime.run.script_distortions import MISSING, Distortions
 from luncosim_runtime.run.script_readings import SceneReadings
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.run.stake_authors import Stake, acts, authors, events_named, original, relays_behind, triggers_of
+from luncosim_runtime.run.stake_authors import (
+    Stake,
+    acts,
+    authors,
+    events_named,
+    original,
+    relays_behind,
+    triggers_of,
+    unlagged,
+)
 from luncosim_runtime.verification.foregone import in_words
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake
@@ -30,6 +41,7 @@ from luncosim_runtime.verification.stakes import EventStake, PortStake
 _FEW_TICKS, _FEW_REPLAYS = 50, 4
 _LISTENING = {"wait_for", "wait_for_from", "act_until_event", "ask", *TIMELINES, *DRIVING_TASKS}
 _NO_FLOOR = -273.15  # a number that is too low on every scale only marks a value as unset
+_FAR = 1e6
 _NATURAL_ENDS = (0.0, 1.0)
 _AT_ANY_TIME = ("", "min", "max")
 _COMMANDS = ("cmd", "drive", "brake")
@@ -74,7 +86,12 @@ def why_foregone(setup: Setup, scripts: Sequence[PolicyScript]) -> Callable[[Seq
             if found.cause and found.possible != found.written and it.holds(-math.inf, found.possible[-1][1]):
                 yield f"its trigger is kept down by the equation of {found.cause.output}; mend its condition"
             else:
-                yield why(it)
+                yield why(it) or (why_latched(it) if len(own) + len(triggers) == 1 and _needs_two(stake) else "")
+
+    def why_latched(trigger: PortStake) -> str:
+        setters = authors(setup, trigger)
+        found = (tried.latched(trigger, at) for path, at in setters.items() if (tried := trials(path)))
+        return next(found, "") if len(setters) == 1 else ""
 
     def why_silent(name: str) -> str:
         return why(EventStake(EventName(name), 1))
@@ -87,12 +104,12 @@ def why_foregone(setup: Setup, scripts: Sequence[PolicyScript]) -> Callable[[Seq
         is_silent = isinstance(stake, PortStake) or not stake.allows(1)
         pending, seen = [stake, *relays_behind(setup, stake) * is_silent], set[str]()
         for it in pending:
-            for path in authors(setup, it):
-                if (tried := trials(path)) and (why := tried.missed(it, since, last)):
+            for path in authors(setup, own := unlagged(setup, it), relays_too=True):
+                if (tried := trials(path)) and (why := tried.missed(own, since, last)):
                     return why
                 if tried and is_silent and path not in seen:
                     seen.add(path)
-                    pending += tried.passed_on(it)
+                    pending += tried.passed_on(own)
             pending += triggers_of(setup, it) * is_silent
         return ""
 
@@ -266,14 +283,30 @@ class _Trials:
     def _steers_by(self, key: Key) -> bool:
         """Whether what it does to the scene follows that reading. A controller's rate is the design's."""
 
+        relayed = {it for it in self.true.written if self._relays(key, it)}
+
         def effects(distortion: Distortion) -> object:
             outcome = self._run(distortion, self._all)
-            written = ((self._written(key), ends) for key, ends in outcome.written.items())
+            written = ((self._written(key), ends) for key, ends in outcome.written.items() if key not in relayed)
             commands = {it for it in outcome.read if it[0] in _COMMANDS}
             return commands, {slot: ends for slot, ends in written if slot is not None and acts(self._setup, slot)}
 
         high, low, _ = map(effects, self._distortions.ends(key))
         return high != low
+
+    def _relays(self, read: Key, written: Key) -> bool:
+        """Whether it only copies or shifts the reading to that port, which leads neither back to it nor to a body."""
+        source, slot, assembly = self._readings.slot(read), self._written(written), self._setup.assembly
+        if source is None or slot is None or acts(self._setup, slot, on_bodies=True):
+            return False
+        info = assembly.ports[source].info
+        if {info.name, info.prim} & changed_by(assembly, slots=[slot]):
+            return False
+
+        def left(level: float) -> float:
+            return self._run(Distortion({read: lambda *_: level}), self._all).left.get(written, math.nan)
+
+        return math.isclose(left(_FAR) - left(_FAR / 2), _FAR / 2)
 
     def passed_on(self, stake: Stake) -> list[Stake]:
         """The events of others that never came, and of which one would make it break that."""
@@ -296,8 +329,19 @@ class _Trials:
             return f"{name} could not come: {place(at)} does not raise it {_TOLD}; {fix}"
         if all(it.raised[name] == 1 for it in outcomes if not it.is_broken):
             return ""  # it comes by the clock, so its count is a fact about the plan
-        what = f"{place(at)} emits {name} at most once {_TOLD}, so its count could not break the limit"
-        return f"{what}; let it come again, or limit the count to 1"
+        return f"{place(at)} emits {name} at most once {_TOLD}, {ONCE}"
+
+    def latched(self, trigger: PortStake, at: Location) -> str:
+        """A flag that it raises once at most, and not by the clock."""
+        slot, gain, offset = original(self._setup, trigger.slot)
+
+        def rises(outcome: Replayed) -> int:
+            return sum(times for key, times in outcome.rises.items() if self._written(key) == slot)
+
+        outcomes = self._search(lambda it: rises(it) > 1) if (gain, offset) == (1, 0) else None
+        if {rises(it) for it in outcomes or () if not it.is_broken} != {0, 1}:
+            return ""
+        return f"{place(at)} raises {self._setup.assembly.ports[slot].info.name} at most once {_TOLD}, {ONCE}"
 
     def kept(self, stake: PortStake, is_band: bool, at: Location) -> Iterator[str]:
         """Nothing if it sets only another prim's port of that name."""
@@ -329,11 +373,16 @@ class _Trials:
 
         low, high = span(self.true) or (port.initial, port.initial)
         is_alone = min(low, port.initial) <= extremes.low[slot] and extremes.high[slot] <= max(high, port.initial)
-        is_worked_out = low != high and not self._shows_a_reading(slot, keys)
+        is_count = not is_band and {low, high} <= {0, 1} and is_count_ceiling(self._setup, stake)
+        is_worked_out = low != high and not is_count and not self._shows_a_reading(slot, keys)
         if is_worked_out or not (is_alone and self._keys and (outcomes := self._search(breaks, given_too=True))):
             return ""
         least, most = span(*outcomes) or (low, high)
         if not holds(min(least, port.initial), max(most, port.initial)):
+            return ""
+        if is_count and (least, most) == (0, 1):
+            return f"{place(at)} takes {port.info.name} no higher than 1 {_TOLD}, {ONCE}"
+        if is_count and low != high:
             return ""
         if least != most:
             clamp, reached = (most, high) if holds(-math.inf, most) else (least, low)
@@ -373,6 +422,10 @@ class _Trials:
         keys = dict.fromkeys(key for it in outcomes for key in _told(it))
         ranges = ", and ".join([*filter(None, map(self._readings.range_in_words, keys))][:2])
         return ranges and f"correct its condition, and test with < or >; {ranges}"
+
+
+def _needs_two(stake: Stake) -> bool:
+    return isinstance(stake, EventStake) and stake.times > 1
 
 
 def _told(outcome: Replayed) -> list[Key]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from casadi import SX
 
+from luncosim_core.diagnostics import place
 from luncosim_runtime.cosim.sums import Sum, weighted
 from luncosim_runtime.cosim.wires import sum_at, sums_of
 from luncosim_runtime.environment.ports import LOOK_EVERY_S, environment_ports
@@ -84,6 +85,11 @@ class PortGraph:
         fixed = {it: by for it, by in made.weights.items() if self.is_constant(it) and it not in self._faulted}
         rest = {it: by for it, by in made.weights.items() if it not in fixed}
         return Sum(rest, made.offset + sum(by * ports[it].initial for it, by in fixed.items())) if rest else None
+
+    def declared_as(self, output: int) -> str:
+        """Its name, and its place in its model."""
+        variable = self.models[output].model.definition.variables[self.name(output)]
+        return f"{self.assembly.ports[output].info.name} ({place(variable.location)})"
 
     def modelica(self, slot: int) -> CompiledModel | None:
         """That computes it."""

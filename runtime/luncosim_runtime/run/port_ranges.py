@@ -33,7 +33,7 @@ class PortRanges:
         if (shown := self._shown(slot)) and output_of(shown[1], self._graph.name(shown[0])).is_whole:
             return self._kept(possible, shown[0])
         written, source = self._wired(slot, MOST_STAGES, True), min(self._graph.made_of(slot).weights)
-        cause = self._cause(slot) or RangeCause(self._named(source), False)
+        cause = self._cause(slot) or RangeCause(self._graph.declared_as(source), False)
         return PortRange(possible, written, replace(cause, wire=self._lowering(slot, possible)))
 
     def _lowering(self, slot: int, possible: Values) -> str:
@@ -49,7 +49,7 @@ class PortRanges:
             return []
         source, model, gain, offset = shown
         return [
-            Stop(level * gain + offset, blur * abs(gain), reach * gain, self._named(source))
+            Stop(level * gain + offset, blur * abs(gain), reach * gain, self._graph.declared_as(source))
             for level, blur, reach in stops.stops(model, self._graph.name(source))
         ]
 
@@ -117,7 +117,7 @@ class PortRanges:
         return replace(found, possible=intervals.weighted(made.offset, [(made.weights[source], own)]))
 
     def _kept(self, values: Values, by: int) -> PortRange:
-        return PortRange() if values == ANY else PortRange(values, ANY, RangeCause(self._named(by), False))
+        return PortRange() if values == ANY else PortRange(values, ANY, RangeCause(self._graph.declared_as(by), False))
 
     def _shown(self, slot: int, depth: int = MOST_STAGES) -> tuple[int, CompiledModel, float, float] | None:
         """The one output that a port shows, its model, and the gain and the offset of the wires and models between."""
@@ -133,10 +133,6 @@ class PortRanges:
             if by and name in slots and (behind := self._shown(slots[name], depth - 1)):
                 return *behind[:2], gain * by * behind[2], made.offset + gain * (line[1] + by * behind[3])
         return source, model, gain, made.offset
-
-    def _named(self, slot: int) -> str:
-        variable = self._graph.models[slot].model.definition.variables[self._graph.name(slot)]
-        return f"{self._graph.assembly.ports[slot].info.name} ({place(variable.location)})"
 
     def _cause(self, slot: int) -> RangeCause | None:
         return next(filter(None, map(self._causes.get, self._graph.made_of(slot).weights)), None)
@@ -165,6 +161,6 @@ class PortRanges:
         found = self._found[slot, as_written] = output.range(given, declared, self._until, as_written=as_written)
         if as_written and found != self._found.get((slot, False), found):
             behind = (self._cause(slots[it]) for it in output.inputs.values() if it in slots)
-            own = RangeCause(self._named(slot), output.is_command)
+            own = RangeCause(self._graph.declared_as(slot), output.is_command)
             self._causes[slot] = next(filter(None, behind), own)
         return found

@@ -14,7 +14,7 @@ from luncosim_runtime.policy.script import PolicyScript
 from luncosim_runtime.policy.transcript import CallAnswers, Key, Transcript, floats_of
 from luncosim_runtime.rhai import Value
 from luncosim_runtime.rhai.uses import COMPARED, DROPPED, KEPT
-from luncosim_runtime.run.first_values import first_only, unnoted, untimed
+from luncosim_runtime.run.first_values import first_only, reversed_spans, unnoted, untimed
 from luncosim_runtime.run.last_readings import forgotten, kindest
 from luncosim_runtime.run.polls import EXTREMES, hidden_peaks, with_values
 from luncosim_runtime.run.possible_events import silent_events
@@ -44,7 +44,7 @@ def tried(setup: Setup, script: PolicyScript, channel: str) -> str:
             fix = "move the checks to a script that only reads, or measure it in a case file"
             return f"{untried} it does not repeat that without the scene; {fix}"
         missed = trials.missed_impact() or trials.missed_extreme() or trials.last_only()
-        return missed or trials.wrong_port() or trials.foregone() or trials.first_values()
+        return missed or trials.reversed_span() or trials.wrong_port() or trials.foregone() or trials.first_values()
     except _OutOfTicksError:
         return f"{untried} its replays are too long; {shorter}"
 
@@ -108,6 +108,14 @@ class _Trials:
             what = f"{place(at)} read {self._readings.name(key)} as {value:.6g} at {clock.time_of(tick):.6g} s"
             fix = "keep the worst; to show that a level is reached, start outside it and compare in t_true"
             return f"{what}, which would have failed, but only the best reading counts; {fix}"
+        return ""
+
+    def reversed_span(self) -> str:
+        for name, span in reversed_spans(
+            noted_moments(self._parsed), self.true, self._script.world.clock.tick_s, self._run
+        ):
+            what = f"{name} in {self._script.path} came to {span:.6g}, and a negative time meets any deadline"
+            return f"{what}; swap the two moments, or if either order is sound, give it a floor too"
         return ""
 
     def first_values(self) -> str:

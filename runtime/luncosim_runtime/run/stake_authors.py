@@ -6,13 +6,15 @@ from functools import partial
 from itertools import chain
 
 from luncosim_core.diagnostics import Location
+from luncosim_core.units import parse_unit
 from luncosim_runtime import rhai
+from luncosim_runtime.modelica.lines import lag_of
 from luncosim_runtime.policy.events import TASK_EVENTS, script_events
 from luncosim_runtime.policy.objectives import MISSION_EVENTS, OBJECTIVE_EVENTS
 from luncosim_runtime.policy.tasks import DRIVING_TASKS
 from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.run.setup import Setup
-from luncosim_runtime.verification.facts import Trip
+from luncosim_runtime.verification.facts import MOST_STAGES, Trip
 from luncosim_runtime.verification.measures import EventName
 from luncosim_runtime.verification.stakes import EventStake, PortStake, flag_stake
 
@@ -27,7 +29,7 @@ def scripts_at_stake(setup: Setup) -> frozenset[str]:
     pending: list[Stake] = [it for each in setup.monitors.stakes().values() for it in each]
     found: set[str] = set()
     for stake in pending:
-        fresh = authors(setup, stake).keys() - found
+        fresh = authors(setup, unlagged(setup, stake), relays_too=True).keys() - found
         found |= fresh
         pending += (*triggers_of(setup, stake), *relays_behind(setup, stake))
         pending += (EventStake(EventName(name), 1) for path in fresh for name in events_named(setup, path))
@@ -68,12 +70,38 @@ def triggers_of(setup: Setup, stake: Stake) -> list[PortStake]:
     return [flag_stake(it.slot) for key, each in setup.facts.triggers.items() for it in each if stake.event.names(*key)]
 
 
-def authors(setup: Setup, stake: Stake) -> dict[str, Location]:
-    """Each with the place where it does so. None if a raiser has no such place."""
+def unlagged(setup: Setup, stake: Stake, depth: int = MOST_STAGES) -> Stake:
+    """On the port that a sensor follows through first-order lags, if this is on such a sensor."""
+    if not (isinstance(stake, PortStake) and depth):
+        return stake
+    graph, (slot, gain, offset) = setup.facts.graph, original(setup, stake.slot)
+    lag = (model := graph.modelica(slot)) and lag_of(model, graph.name(slot), graph.models[slot].values)
+    if not (lag and (line := graph.line(slot, lag[0])) and len(line.weights) == 1):
+        return stake
+    ((source, by),) = line.weights.items()
+    if len({parse_unit(setup.assembly.ports[it].info.unit or "1").dimension for it in (slot, source)}) > 1:
+        return stake
+    holds = partial(_holds_scaled, stake, gain * by, gain * line.offset + offset)
+    return unlagged(setup, PortStake(source, holds, stake.probe), depth - 1)
+
+
+def _holds_scaled(stake: PortStake, gain: float, offset: float, *ends: float) -> bool:
+    return stake.holds(*sorted(gain * it + offset for it in ends))
+
+
+def authors(setup: Setup, stake: Stake, *, relays_too: bool = False) -> dict[str, Location]:
+    """Each with the place where it does so. None if a raiser has no such place.
+
+    A script that drives a state is none, unless `relays_too`: it may only be passing a reading on.
+    """
     assembly, scripts = setup.assembly, setup.assembly.scripts.parsed.items()
     if isinstance(stake, PortStake):
         slot = original(setup, stake.slot)[0]
-        if not assembly.ports[slot].writable or slot in setup.facts.graph.sums or acts(setup, slot):
+        if (
+            not assembly.ports[slot].writable
+            or slot in setup.facts.graph.sums
+            or acts(setup, slot, on_bodies=relays_too)
+        ):
             return {}
         name = setup.facts.graph.name(slot).rpartition(":")[2]
         return {program.path: at for program, parsed in scripts if (at := _call(parsed, "set", 1, name))}
@@ -102,10 +130,10 @@ def _call(parsed: Sequence[rhai.ParsedScript], function: str, index: int, name: 
     return next(chain(spelt, computed), None)
 
 
-def acts(setup: Setup, slot: int) -> bool:
+def acts(setup: Setup, slot: int, *, on_bodies: bool = False) -> bool:
     """Whether it drives a state or a body. It is then a command, and where it saturates is the design's rating."""
     assembly, graph = setup.assembly, setup.facts.graph
-    stateful = {it.model.program.path for it in assembly.models if it.model.definition.states}
+    stateful = {it.model.program.path for it in assembly.models if it.model.definition.states and not on_bodies}
     reached, waiting = {slot}, list(assembly.flow.steppers)
     while fed := [it for it in waiting if not reached.isdisjoint(graph.sources_of(it.inputs))]:
         if any(it.is_physics or it.path in stateful for it in fed):

@@ -270,6 +270,8 @@ class Units:
         match term:
             case t.Sum(summands):
                 parts: Sequence[t.Term] = [it for it, _ in summands]
+            case t.Choice(parts, [_, *_]) | t.Operation("min", parts) if self._is_ramp(term, parts):
+                return [Product(Measure(_PURE), (1,))]
             case t.Choice(parts, [_, *_]) | t.Operation("abs" | "min" | "max", parts):
                 pass
             case t.Operation(name) if name in t.SHAPES:
@@ -315,6 +317,8 @@ class Units:
         match term:
             case t.Variable():
                 return self._variable(term)
+            case t.Choice(parts, [_, *_]) | t.Operation("min", parts) if self._is_ramp(term, parts):
+                return None
             case t.Sum(summands):
                 return self._added(summands, is_closed=False)
             case t.Choice(options, conditions):
@@ -359,6 +363,17 @@ class Units:
                         raise type(problem)(f"{name} takes seconds, but {problem}") from None
                 return self._builtin(name, list(map(self.of, operands)))
         return None
+
+    def _is_ramp(self, term: t.Term, options: Sequence[t.Term]) -> bool:
+        """As `min(1, time)`: a share that rises to 1 in a second."""
+        moving = [it for it in options if t.number_of(it) is None]
+        if not (
+            1 in map(t.number_of, options) and moving and all((own := self.of(it)) and own.is_time for it in moving)
+        ):
+            return False
+        for condition in term.conditions if isinstance(term, t.Choice) else ():
+            self.of(condition)
+        return True
 
     def _variable(self, variable: t.Variable) -> Measure | None:
         if not variable.unit:
