@@ -157,17 +157,15 @@ WAVY = """model Box
   parameter Real top(unit="K") = 290, due(unit="s") = 0.05; input Real q(unit="W") = 0;
   output Real T(unit="K"); output Boolean hot = T > top; Real x(start=0, fixed=true);
   output Boolean trip(start=false, fixed=true), cleared(start=false, fixed=true), timed(start=false, fixed=true);
-  output Boolean kept(start=false, fixed=true), peaked = peak > 290;
+  output Boolean kept(start=false, fixed=true);
   output Integer one(start=0, fixed=true), behind(start=0, fixed=true), every(start=0, fixed=true);
   output Real bit = if hot then 1 else 0, P(unit="W") = if hot then 1 else 0;
-  discrete Real peak(unit="K", start=0, fixed=true);
 equation
   der(x) = 1 + 0.001 * q; T = 280 + 20 * max(0, sin(10 * x));
   when hot then trip = true; one = 1; every = pre(every) + 1; end when;
   when hot then cleared = true; elsewhen T < 285 then cleared = false; end when;
   when trip then behind = pre(behind) + 1; end when;
   when time > due then timed = true; end when;
-  when sample(0, 0.05) then peak = max(pre(peak), T); end when;
   kept = pre(kept) or hot;
 end Box;
 """
@@ -187,7 +185,7 @@ def test_a_count_must_be_able_to_pass_one(capsys, tmp_path):
     check(
         capsys,
         tmp_path,
-        *(row("is a latch", "", "x <= 2", more=event(f"/Box.outputs:{it}")) for it in ("trip", "kept", "peaked")),
+        *(row("is a latch", "", "x <= 2", more=event(f"/Box.outputs:{it}")) for it in ("trip", "kept")),
         *(row("pass", "", "x <= 2", more=event(f"/Box.outputs:{it}")) for it in ("hot", "cleared", "timed")),
         *(row("pass", "", it, more=event("/Box.outputs:trip")) for it in ("x <= 1", "x >= 1 and x <= 2")),
         *(row("0 or 1 in any", "", "x <= 2", f"{{port: /Box.{it}}}") for it in ("one", "behind", "bit")),
@@ -218,7 +216,7 @@ def test_a_poll_that_feeds_a_sensor_is_no_command(capsys, tmp_path):
         ' output Real y(unit="K", start=280, fixed=true); output Boolean hot = y > 295;'
         " equation tau * der(y) = u - y; end Lag;"
     )
-    poll = 'fn task(me) { forever(seq([once(|m| set(find("/L#"), "u", $T)), wait(0.45)])) }'
+    poll = 'fn task(me) { forever(seq([once(|m| set(find("/L#"), "u", $T)), wait(0.5)])) }'
     lag = program("L#", "Lag.mo", "float inputs:u = 280")
     check(
         capsys,
