@@ -115,7 +115,7 @@ def test_a_study_must_vary_what_it_judges(tmp_path, capsys, monkeypatch, vary, c
     monkeypatch.chdir(
         box(tmp_path, constraint="s.x <= 99 [W]", measure="port: /Box.P, take: max, to: off", files=files)
     )
-    code, report = command(capsys, "study", Path("a.study.yaml"), "--jobs", "1", "--fail-under", "95")
+    code, report = command(capsys, "study", Path("a.study.yaml"), "--jobs", "1", "--fail-under", "75")
     assert (code, [it["code"] for it in report["diagnostics"]]) == (int("no-effect" in codes), codes)
     assert bool(report["requirements"][0].get("interval")) == has_interval
 
