@@ -1,11 +1,13 @@
 """Strides keep each shadow and each loss of a link that a follower drives through."""
 
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from environment.places import DATE, anchor, date, probe, radio
+from luncosim_runtime.environment.glimpses import Glimpses
 from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.scene.mechanics import Pose, Shape
 from luncosim_runtime.scene.vectors import WORLD, pointing
@@ -202,3 +204,15 @@ def test_a_pass_within_one_tick_is_found_while_nothing_moves(tmp_path, tick, abo
     outcome = linked(tick, f"double lunco:link:minElevationDeg = {highest + above:.17g}")
     assert not samples(outcome)["/Far.link_lander_connected"].any()
     assert [len(events(outcome, it)) for it in ("link.aos", "link.los")] == [count, count]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wire_is_glimpsed_after_a_long_clear_way(seed):
+    """What is remembered of the clear way must not hide it, nor make it show twice."""
+    draw = np.random.default_rng(seed)
+    at, step = draw.uniform(5, 40), draw.uniform(0.05, 0.3)
+    wire = Solids([Shape("box", Pose((at, 5.0, 0.0), WORLD.axes), (1e-3, 1e-3, 1.0))], False)
+    scene, glimpses = SimpleNamespace(sets=lambda _: [("", wire, WORLD)]), Glimpses()
+    places = np.arange(0, 50, step).tolist()
+    seen = [x for x in places if glimpses.passed("eye", [scene], (x, 0.0, 0.0), (0.0, 1.0, 0.0), 10.0, frozenset())]
+    assert seen == [next(x for x in places if x > at)]

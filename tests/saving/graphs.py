@@ -21,6 +21,7 @@ SCRATCH = {
     "LongSteps": "_times _earlier _most_errors _from _long_table _tables _frozen _fallbacks",
     "Threshold": "_clear",
     "Obstacles": "_cones",
+    "Glimpses": "_tubes",
     "Agenda": "_foresight _waits",
     "Host": "resolve_module",
     "Evaluator": "_values",

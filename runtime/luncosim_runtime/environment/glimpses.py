@@ -4,16 +4,39 @@ The later look then shows that in place of its own view, so that a margin which 
 """
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from functools import partial
 
 from luncosim_runtime.environment.obstacles import Obstacles, lifted
+from luncosim_runtime.environment.solids import Solids
 from luncosim_runtime.scene.mechanics import Vector
 from luncosim_runtime.scene.vectors import into, minus, plus, unit
 
 _MOST_TRIES = 64  # between two looks: enough to close in on two edges to a ten-thousandth of the way
 _STILL = 1e-4  # m at the eye, and as many radians
+_MOST_LOOKS = 256
+_Line = tuple[Vector, Vector]
+
+
+class _Tube:
+    """Lines near one line, which a set of solids stops all or none of. It saves a search at most looks."""
+
+    def __init__(self) -> None:
+        self._known: tuple[Solids, _Line, list[float], bool] | None = None
+        self._looks = 1  # how many moves wide to try the next
+
+    def answer(self, solids: Solids, before: _Line, now: _Line) -> bool | None:
+        """Of all lines between those two. None if they may differ."""
+        if self._known and self._known[0] is solids:
+            _, middle, slacks, stops = self._known
+            if all(math.dist(line[end], middle[end]) <= slacks[end] for line in (before, now) for end in (0, 1)):
+                return stops
+        slacks = [self._looks * math.dist(old, new) for old, new in zip(before, now, strict=True)]
+        found = solids.always_stops(now[0], unit(minus(now[1], now[0])), math.dist(*now), *slacks)
+        self._known = None if found is None else (solids, now, slacks, found)
+        self._looks = max(1, self._looks // 4) if found is None else min(_MOST_LOOKS, 2 * self._looks)
+        return found
 
 
 class Glimpses:
@@ -22,7 +45,8 @@ class Glimpses:
     def __init__(self) -> None:
         self.is_showing = True  # a stride bounds its own way
         # By viewer: its last line's start and end in the frame of each set of solids. Replaced whole, to be undone.
-        self._lines: dict[str, dict[str, tuple[Vector, Vector]]] = {}
+        self._lines: dict[str, dict[str, _Line]] = {}
+        self._tubes = defaultdict[tuple[str, str], _Tube](_Tube)
 
     def passed(
         self, viewer: str, obstacles: Iterable[Obstacles], start: Vector, way: Vector, reach: float, but: frozenset[str]
@@ -38,6 +62,10 @@ class Glimpses:
             return None
         moves = {name: (math.dist(before[name][0], a), math.dist(before[name][1], b)) for name, (a, b) in now.items()}
         if all(near < _STILL and far < _STILL * (1 + reach) for near, far in moves.values()):
+            return None
+
+        answers = {self._tubes[viewer, name].answer(sets[name][0], before[name], now[name]) for name in sets}
+        if True in answers or None not in answers:
             return None
 
         def ray(name: str, share: float, aside: Vector = way) -> tuple[Vector, Vector, float]:
