@@ -189,3 +189,24 @@ end Tied;
         assert Bench(model, parameters={"first": size, "second": size})["b"] == size
         with pytest.raises(FaultError, match=r"the fixed start of [ab] contradicts"):
             Bench(model, parameters={"first": size, "second": 3 * size})
+
+
+@pytest.mark.parametrize(
+    ("state", "copy", "more", "is_lost"),
+    [
+        ("start = 290", "start = 335", "", True),
+        ("start = 329", "start = 331", "", True),
+        ("start = 0", "start = 335", "", True),
+        ("start = 290", "start = 335", "Real z; initial equation z = 1; equation der(z) = T;", True),
+        ("start = 290", "start = 290", "", False),
+        ("start = 290", "start = 0", "", False),
+        ("start = 290, fixed = true", "start = 335", "", False),
+        ("start = 290", "start = 335, fixed = true", "", False),
+        ("start = 290", "start = 335", "initial equation der(T) = 0;", False),
+        ("start = 290", "start = 335", "Real U(start = 600, fixed = true) = 2 * T;", False),
+    ],
+)
+def test_a_state_and_its_copy_must_agree_on_their_start(state, copy, more, is_lost):
+    text = f"model M Real T({state}), Tw({copy}); {more} equation Tw = T; der(T) = 300 - T; end M;"
+    (model,) = compile_texts(text).values()
+    assert any("since it equals T" in it.message for it in model.unit_errors) == is_lost

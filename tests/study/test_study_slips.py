@@ -38,3 +38,14 @@ def test_a_deviation_in_percent_is_of_the_mean_unless_that_is_in_percent(tmp_pat
 def test_a_level_or_a_bare_mean_takes_no_deviation_in_percent(tmp_path, mean):
     with pytest.raises(InputError, match=r"/A\.inputs:p"):
         read(tmp_path, f"runs: 2\nvary:\n  /A.inputs:p: {{normal: [{mean}, 2 %]}}")
+
+
+@pytest.mark.parametrize("second", ["set: {/A.inputs:P: 90}", "set: {/A.inputs:Q: 25}"])
+def test_some_variant_must_keep_the_studys_own_value(tmp_path, second):
+    path = tmp_path / "a.study.yaml"
+    text = "case: C\nset: {/A.inputs:P: 90}\nvariants:\n- {name: a, set: {/A.inputs:P: 20}}\n- {name: b, %s}\n"
+    path.write_text(text % second)
+    assert len(read_study_file(path).variants) == 2
+    path.write_text(text % "set: {/A.inputs:P: 25}")
+    with pytest.raises(InputError, match=r"every variant sets /A\.inputs:P too"):
+        read_study_file(path)

@@ -20,7 +20,7 @@ from luncosim_runtime.policy.usage import argument
 from luncosim_runtime.preflight import Assembly, Placed
 from luncosim_runtime.preflight.influence import changed_by, downstream
 from luncosim_runtime.run.declared_ranges import declared_range
-from luncosim_runtime.run.idle_parameters import is_read, variables_by_attribute
+from luncosim_runtime.run.idle_parameters import is_read, shadowed, variables_by_attribute
 from luncosim_runtime.run.observed import Observed
 from luncosim_runtime.run.origins import Origins
 from luncosim_runtime.run.port_facts import PortDescriber
@@ -100,6 +100,7 @@ class AssemblyFacts(SceneFacts):
         """`faulted` has the ports whose wires a fault may change, and `varied` the prims that a what-if changes."""
         self._assembly = assembly
         self._measured = measured  # by any case
+        self._shadowed: dict[str, list[str]] = {}  # by a model's path
         self.graph = PortGraph(assembly, faulted)
         self._inputs = {it.info.name: slot for slot, it in enumerate(assembly.ports) if it.info.direction == "in"}
         self.constants = {
@@ -375,6 +376,10 @@ class AssemblyFacts(SceneFacts):
         for target, name in variables_by_attribute(placed.model).items() if idle else ():
             if name in idle and not is_read(self._assembly, target, self._measured):
                 yield idle[name]
+        if (path := placed.model.program.path) not in self._shadowed:
+            self._shadowed[path] = list(shadowed(self._assembly, placed, self._measured))
+        outputs = tuple(it for it in placed.slots if placed.model.definition.variables[it].role != "input")
+        yield from ((what, outputs) for what in self._shadowed[path])
 
     @property
     def is_finer(self) -> bool:

@@ -151,6 +151,10 @@ def read_study_file(path: Path) -> StudyFile:
         for name, node in changes.settings.items():
             if name in vary:
                 raise _problem(node, f"{name} is also varied, on line {vary[name].at.line}; remove one")
+    for name, node in shared.settings.items() if variants and not search else ():  # a search has no variants
+        others = [it.settings.get(name) for it in variants]
+        if all(it is not None and not _is_alike(it, node) for it in others):
+            raise _problem(node, f"every variant sets {name} too, so no run has this; remove it here or from a variant")
     for one, other in (("search", "worst"), ("search", "fit"), ("worst", "fit"), ("from", "fit")):
         if one in keys and other in keys:
             raise _problem(keys[other], f"{other} does not go with {one}; give each a study of its own")
@@ -309,6 +313,10 @@ def _settings(keys: Mapping[str, YamlNode], key: str) -> dict[str, YamlNode]:
         if not (VARIANT_SET.fullmatch(name) or ATTRIBUTE.fullmatch(name)):
             raise _problem(node, f"{name} names nothing in a scene; write /Prim.attribute or /Prim:set")
     return nodes
+
+
+def _is_alike(one: YamlNode, other: YamlNode) -> bool:
+    return not (one.is_mapping or other.is_mapping) and one.setting() == other.setting()
 
 
 def _variants(node: YamlNode, taken: set[str]) -> tuple[RunChanges, ...]:

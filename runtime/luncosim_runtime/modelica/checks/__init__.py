@@ -14,7 +14,7 @@ from luncosim_runtime.modelica.checks.idle_values import idle_values
 from luncosim_runtime.modelica.checks.inferred import inferred_disagreements
 from luncosim_runtime.modelica.checks.reach import Reach
 from luncosim_runtime.modelica.checks.statements import Statements
-from luncosim_runtime.modelica.checks.usage import absolute_zeros, derives, gates, left_out, unused
+from luncosim_runtime.modelica.checks.usage import absolute_zeros, derives, gates, left_out, lost_copies, unused
 from luncosim_runtime.modelica.differences import Formula, kinds
 from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.tensors import MistakeError
@@ -52,7 +52,7 @@ def with_findings(program: Program, model: Model) -> Program:
         unused=idle,
         idle_values=tuple(idle_values(model, program, reach)),
         gates=gates(model.context.flat),
-        unit_errors=(*found, *program.unit_errors),
+        unit_errors=(*found, *lost_copies(model.context.flat), *program.unit_errors),
         fractions=fractions(stated.of_model),
         temperatures=temperatures,
     )

@@ -1,4 +1,4 @@
-"""Which parameters and inputs of a model can have no effect, and which temperatures it leaves to begin at 0 K."""
+"""Which parameters and inputs of a model can have no effect, and which start values are missing or lost."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
@@ -12,7 +12,7 @@ from luncosim_runtime.modelica.language.flatten import Model
 from luncosim_runtime.modelica.language.instances import Component
 from luncosim_runtime.modelica.language.ports import is_unused
 from luncosim_runtime.modelica.language.variables import FIXED
-from luncosim_runtime.modelica.program import NO_START, Program
+from luncosim_runtime.modelica.program import NO_EFFECT, NO_START, Program
 from luncosim_runtime.modelica.translate.flat import Flat
 from luncosim_runtime.modelica.translate.symbolic import FALSE, dependencies, key, keys_in, substitute
 from luncosim_runtime.modelica.units.terms import Variable
@@ -91,6 +91,13 @@ def absolute_zeros(variables: Mapping[str, Variable], flat: Flat, differences: C
         if variable and variable.unit in ("K", "mK") and variable.name not in differences:
             what = f"{variable.name} has no start value, so it would begin at 0 K"
             yield error(NO_START, f"{what}; give it (start = ..., fixed = true) or an initial equation", state.at)
+
+
+def lost_copies(flat: Flat) -> Iterator[Diagnostic]:
+    for item, state in flat.lost_copies:
+        what = f"{item.name.name} would begin at {float(state.start):.10g}, not at {float(item.start):.10g}"
+        fix = "make their start values agree, remove one, or write `fixed = true` on the one that holds"
+        yield error(NO_EFFECT, f"{what}, since it equals {state.name.name}; {fix}", item.name.at)
 
 
 def _whole(name: str) -> str:

@@ -137,6 +137,7 @@ class Flat:
     # The states that a steady start decides with no guess: each with its first value, and an equation that asks for it.
     steady: list[tuple[Unknown, SX, Location]] = field(default_factory=list)
     written_starts: list[Unknown] = field(default_factory=list)  # the own unknowns with a start that is not fixed
+    lost_copies: list[tuple[Unknown, Unknown]] = field(default_factory=list)  # each with the state whose start wins
 
     @property
     def lags(self) -> list[SX]:

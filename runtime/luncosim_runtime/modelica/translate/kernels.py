@@ -47,7 +47,7 @@ from luncosim_runtime.modelica.translate.refusals import unsupported
 from luncosim_runtime.modelica.translate.rosenbrock import Results, attempt, between
 from luncosim_runtime.modelica.translate.sizes import size_small_states
 from luncosim_runtime.modelica.translate.solving import Pass, order_discretes, solve
-from luncosim_runtime.modelica.translate.starts import check_lost_starts, check_scaled_starts
+from luncosim_runtime.modelica.translate.starts import check_lost_starts, check_scaled_starts, note_lost_copies
 from luncosim_runtime.modelica.translate.symbolic import (
     FALSE,
     TRUE,
@@ -89,6 +89,7 @@ def _build(flat: Flat) -> Program:
     problem = initial_problem(flat)
     check_lost_starts(flat, solution)
     check_scaled_starts(flat, solution)
+    note_lost_copies(flat, solution)
     overlap_looped_modes(flat, solution)
     dynamics = Dynamics(flat, solution)
     size_small_states(dynamics)

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from math import inf
+from math import inf, isclose
 
 import casadi as ca
 from casadi import SX
@@ -140,6 +140,21 @@ def check_scaled_starts(flat: Flat, solution: Solution) -> None:
             is_lost = both(is_lost, ca.fabs(state.symbol - state.start) <= _KEPT_START * ca.fabs(state.start))
             message = f"{name} would begin at ", item.symbol, ", not at ", item.start, why
             flat.checks.append(Check("error", both(flat.initial, is_lost), message, item.name.at, momentary=True))
+
+
+def note_lost_copies(flat: Flat, solution: Solution) -> None:
+    """A state and its copy each have a number for their start, and nothing says which one holds."""
+    states = {key(it.symbol): it for at in flat.derivative_of if (it := flat.unknowns[at]).has_start}
+    if not (written := [it for it in flat.written_starts if _is_number(it.start) and not it.differentiated]):
+        return
+    held = [*(it.residual for it in flat.initial_equations), *(it.symbol for it in flat.unknowns if it.fixed)]
+    decided = set(keys_in(*solution.express(held)))
+    if not decided.isdisjoint(key(it.symbol) for it in solution.tears):  # it may be any state, through a loop
+        return
+    for item, value in zip(written, solution.express([it.symbol for it in written]), strict=True):
+        state = states.get(key(value)) if value.is_symbolic() and key(value) not in decided else None
+        if state and state.start.is_constant() and not isclose(state.start, item.start, rel_tol=_KEPT_START):
+            flat.lost_copies.append((item, state))
 
 
 def _is_number(start: SX) -> bool:
