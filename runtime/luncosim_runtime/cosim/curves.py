@@ -11,15 +11,8 @@ from luncosim_runtime.cosim.ports import PortTable
 from luncosim_runtime.cosim.rows import Ticks
 from luncosim_runtime.cosim.sampled_peaks import SampledPeaks
 from luncosim_runtime.cosim.sums import Sum
-from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, values_at
+from luncosim_runtime.cosim.traces import NO_CURVES, Curve, Curves, Trace, merged, once_begun, values_at
 from luncosim_runtime.cosim.wires import readers_of, sum_at
-
-_ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
-
-
-def once_begun(starts: Values) -> Values:
-    """The first point of each period that starts then."""
-    return np.asarray(starts + _ROOM_BITS * np.spacing(starts + 1))
 
 
 def rising_ticks(traces: Sequence[Trace], tick_s: float) -> Values:

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from luncosim_runtime.cosim.participant import Values
 
+_ROOM_BITS = 2**10  # between a period's start and its first point, for the points that share that time
+
 
 class Trace(Struct, frozen=True):
     """Some outputs of one participant over one period, joined by straight lines.
@@ -63,3 +65,8 @@ def values_at(ticks: Values, curve: Curve, continuous: bool) -> Values:
         latest = curve.ticks[np.maximum(np.searchsorted(curve.ticks, ticks, side="right") - 1, 0)]
         ticks = np.maximum(latest, np.floor(ticks))
     return np.interp(ticks, curve.ticks, curve.values)
+
+
+def once_begun(starts: Values) -> Values:
+    """The first point of each period that starts then."""
+    return np.asarray(starts + _ROOM_BITS * np.spacing(starts + 1))

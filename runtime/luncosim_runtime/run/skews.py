@@ -90,9 +90,16 @@ class Skews:
         return [it for it in stepper.inputs if felt is None or it in felt] if stepper else []
 
     def _can_wait(self, slot: int) -> bool:
-        """A body's motion takes no steps, and is read at the moment of an impact."""
+        """A body's motion takes no steps, and is read at the moment of an impact.
+
+        Nor does the sky wait: a model that acts on a link which has just gone really does so.
+        """
         graph = self._graph
-        return all(graph.is_boolean(it) for it in graph.sources_of([slot]) & graph.of_bodies)
+        return all(
+            graph.is_boolean(it) if it in graph.of_bodies else it in graph.models or graph.assembly.ports[it].writable
+            for it in graph.sources_of([slot])
+            if not graph.is_constant(it)
+        )
 
     def _only_jumps(self, slot: int, anchor: int) -> bool:
         """A flag does, and a held port that the anchor is not computed from."""

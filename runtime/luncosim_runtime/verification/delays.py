@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from luncosim_runtime.cosim.clock import SHARP
-from luncosim_runtime.cosim.curves import once_begun
-from luncosim_runtime.cosim.traces import Curve, merged
+from luncosim_runtime.cosim.traces import Curve, merged, once_begun
 
 Floats = NDArray[np.float64]
 
