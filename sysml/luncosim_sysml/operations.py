@@ -175,7 +175,7 @@ def function(name: str, argument: Term) -> Term:
     if name == "sqrt":
         return arithmetic("**", argument, constant(0.5))
     if name == "abs":
-        argument = settle(argument, "difference") if argument.zero else argument
+        argument = settle(argument, "difference") if argument.zero or argument.reference else argument
         return like(build(name, "number", argument), argument)
     is_quotient = "/" in argument.unit.text and argument.notation != "parts" and not argument.unit.rotation
     if argument.unit.dimension or (name in ("floor", "round") and argument.unit.scale != 1 and not is_quotient):

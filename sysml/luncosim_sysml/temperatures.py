@@ -23,6 +23,8 @@ from luncosim_sysml.terms import (
 )
 
 _DEGREES = re.compile(r"(?<!delta_)(?:°|deg)[CF]")
+# An untyped constant in K is a margin below the first, and a level from the second. Between them it may be either.
+_MOST_MARGIN, _SURE_LEVEL = 50, 200
 
 
 def settle(term: Term, temperature: Temperature) -> Term:
@@ -36,7 +38,7 @@ def settle(term: Term, temperature: Temperature) -> Term:
         term = build("+", "number", term, constant(term.zero), unit=term.unit)
     elif (term.operator, term.temperature, temperature) == ("measure", "unstated", "difference") and term.unit.offset:
         term = build("-", "number", term, constant(term.unit.offset), unit=term.unit)  # it was read as a level
-    return replace(term, temperature=temperature, zero=0.0, levels=None, is_multiple=False)
+    return replace(term, temperature=temperature, zero=0.0, reference=0.0, levels=None, is_multiple=False)
 
 
 def signed_sum(name: str, left: Term, right: Term) -> Term:
@@ -45,6 +47,8 @@ def signed_sum(name: str, left: Term, right: Term) -> Term:
     if shown.unit.dimension != TEMPERATURE:
         total = build(name, "number", left, right, unit=shown.unit)
         return replace(total, holds_level=left.holds_level != right.holds_level or (name == "+" and left.holds_level))
+    if with_kelvins := _sum_with_kelvins(name, left, right):
+        return with_kelvins
     kinds = (left.temperature, right.temperature)
     if (left.zero or right.zero) and "absolute" not in kinds and "difference" not in kinds:
         # Two Celsius values make a third that can still be read either way; with a kelvin literal, likewise.
@@ -67,6 +71,33 @@ def signed_sum(name: str, left: Term, right: Term) -> Term:
     if kinds == ("unstated", "unstated") and name == "-":
         return replace(total, temperature="difference")
     return replace(total, temperature="unstated" if "unstated" in kinds else max(kinds))
+
+
+def _sum_with_kelvins(name: str, left: Term, right: Term) -> Term | None:
+    """A sum with an untyped constant in K that is large enough to be a level."""
+    for kelvins, other in ((right, left), (left, right)) if name == "+" else ((right, left),):
+        is_untyped = kelvins.operator == "constant" and not (kelvins.temperature or kelvins.zero or kelvins.is_multiple)
+        if not is_untyped or kelvins.value < _MOST_MARGIN or other.is_multiple:
+            continue
+        total = build(name, "number", left, right, unit=kelvins.unit)
+        if other.zero and other.operator == "constant":
+            if name == "+":
+                _require_level(kelvins.value, other)
+                return replace(total, temperature="absolute")
+            if abs(other.value) < _SURE_LEVEL <= kelvins.value:
+                return _sum_with_kelvins(name, settle(other, "absolute"), kelvins)
+        elif (name, other.temperature) == ("-", "absolute"):
+            return replace(total, temperature="unstated", reference=kelvins.value)
+        elif (name, other.temperature) == ("+", "difference"):
+            return replace(total, temperature="unstated")
+    return None
+
+
+def _require_level(kelvins: float, degrees: Term) -> None:
+    """Of a constant in K and a value in °C, one is the level and the other the difference."""
+    if not abs(degrees.value) < _SURE_LEVEL <= kelvins:
+        what = f"{kelvins:g} K may be a level or a difference beside {described(degrees)}"
+        raise ModelError("ambiguous-temperature", f"{what}; write both in K, or the level in '°C_abs'")
 
 
 def _levels(term: Term) -> float:
@@ -169,6 +200,10 @@ def aligned(left: Term, right: Term) -> tuple[Term, Term]:
     for known in (left.temperature, right.temperature):
         if known in ("absolute", "difference"):
             return settle(left, known), settle(right, known)
+    for one, other in ((left, right), (right, left)):
+        if one.reference and other.zero:
+            _require_level(one.reference, other)
+            return settle(left, "difference"), settle(right, "difference")
     if left.zero != right.zero:
         raise _ambiguous_temperature(left if left.zero else right)
     for one, other in ((left, right), (right, left)):

@@ -47,6 +47,7 @@ class Term(Struct, frozen=True, eq=False):
     unit: Unit = ONE  # gives the dimension, and how to show the value
     temperature: Temperature = ""
     zero: float = 0.0  # kelvins still to add if this Celsius or Fahrenheit value turns out to be absolute
+    reference: float = 0.0  # untyped kelvins that were taken from a level, and may be a level or a margin
     levels: float | None = None  # how many temperature levels a sum or a multiple holds: 2 in a + b, 1 in their mean
     is_multiple: bool = False  # of a Celsius or Fahrenheit value, so that as a level it depends on the scale's zero
     holds_level: bool = False  # a product or an integral that a temperature level entered, in kelvins
@@ -87,7 +88,7 @@ def is_bare_zero(term: Term) -> bool:
 
 
 def like(term: Term, other: Term) -> Term:
-    kept = ("unit", "temperature", "zero", "levels", "is_multiple", "holds_level", "notation")
+    kept = ("unit", "temperature", "zero", "reference", "levels", "is_multiple", "holds_level", "notation")
     return replace(term, **{name: getattr(other, name) for name in kept})
 
 
