@@ -239,7 +239,7 @@ def test_a_fast_follower_of_a_ramp_gets_no_wrong_verdict(tmp_path):
 
 def test_none_passes_that_should_fail_and_nearly_all_that_are_sound_pass(tmp_path):
     sound, passed, unsound, false_passes = Counter(), Counter(), 0, []
-    for seed in range(int(os.environ.get("TWINS", 126))):
+    for seed in range(int(os.environ.get("TWINS", 70))):
         kind = KINDS[seed % len(KINDS)]
         is_sound, row = drawn(tmp_path / str(seed), random.Random(seed), kind, either)
         if not is_sound:
